@@ -1,0 +1,1 @@
+"""Generated data, noise and measures for experiments."""
