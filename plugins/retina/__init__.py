@@ -1,0 +1,31 @@
+"""Retina biometrics: vessel extraction, matching under shift, rotation and scale, and presets."""
+
+from collections.abc import Iterator
+
+from ...core import Plugin, Preset, hookimpl
+from .vessels import Vessels
+
+ECPHORE_API = 1
+
+
+@hookimpl
+def ecphore_preprocessors() -> Iterator[Plugin]:
+    yield Plugin("vessels", Vessels)
+
+
+@hookimpl
+def ecphore_presets() -> Iterator[Preset]:
+    yield Preset(
+        "retina-thesis",
+        "Gu's Hopfield network for vessel masks: thickened, 128 × 128, Hebb's rule.",
+        {
+            "preprocess": [
+                "binarize",
+                {"name": "dilate", "fraction": 0.005},
+                {"name": "resize", "shape": [128, 128]},
+            ],
+            "learner": "hebb",
+            "recaller": "sync",
+            "threshold": "zero",
+        },
+    )

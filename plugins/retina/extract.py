@@ -1,0 +1,71 @@
+"""One image, be it a photograph or a mask already, as a vessel mask."""
+
+import numpy as np
+from scipy import ndimage
+
+from . import ridges
+from .field import Frame, central_frame, fitted_frame, lit_region, thumbnail
+
+
+def vessel_mask(image: np.ndarray, size: int | None) -> np.ndarray:
+    """The vessels at the image's own size, or else framed in a square of `size`."""
+    mask = _as_mask(image)
+    if mask is not None:
+        return mask if size is None else _framed(mask, size)
+    small, factor = thumbnail(image)
+    lit = lit_region(small)
+    frame = fitted_frame(lit, factor) or central_frame(image.shape, whole=size is None)
+    # Blood absorbs green most: red is washed out and blue is noisy.
+    green = frame.cut(image[..., 1] if image.ndim == 3 else image, ridges.SIDE)
+    lit = Frame(*(length / factor for length in frame)).cut(lit, ridges.SIDE) > 0.5
+    mask = ridges.segment(green.clip(0), lit)
+    return frame.paste(mask, image.shape) > 0.5 if size is None else _framed(mask, size)
+
+
+def _as_mask(image: np.ndarray) -> np.ndarray | None:
+    """The mask that an image shows, or None for a photograph.
+
+    Compression and resampling leave grey along a mask's edges, but no solid patches of it.
+    """
+    if image.dtype == bool:
+        return _grey(image) > 0
+    step = max(1, min(image.shape[:2]) // 256)
+    sample = _grey(image[::step, ::step])
+    low, high = sample.min(), sample.max()
+    between = np.abs(sample - (low + high) / 2) < 0.42 * (high - low)
+    if ndimage.minimum_filter(between, max(5, min(sample.shape) // 24)).mean() > 0.03:
+        return None
+    grey = _grey(image)
+    low, high = grey.min(), grey.max()
+    return grey > (low + high) / 2 if low < high else grey > 0
+
+
+def _grey(image: np.ndarray) -> np.ndarray:
+    if image.ndim == 2:
+        return image.astype(np.float32)
+    return (image[..., 0].astype(np.float32) + image[..., 1] + image[..., 2]) / 3
+
+
+def _framed(mask: np.ndarray, size: int) -> np.ndarray:
+    """White vessels, with the field of view filling a square of `size`."""
+    if mask.mean() > 2 / 3:
+        mask = ~mask
+    if mask.shape == (size, size):
+        return mask
+    frame = _mask_frame(mask)
+    cover = frame.cut(mask, size)
+    # Thin vessels fill only part of a reduced pixel, and must still stand out from speckle.
+    share = max(0.25, 0.5 * min(1.0, size / frame.side) ** 0.5)
+    speckle = min(2 * np.mean(mask[1:] & ~mask[:-1] & ~np.roll(mask, -1, 0)[1:]), 0.5)
+    return cover > share + speckle * (1 - 2 * share)
+
+
+def _mask_frame(mask: np.ndarray) -> Frame:
+    """A mask shows no rim, but its vessels end there. A squarish one is framed already."""
+    if max(mask.shape) < 1.1 * min(mask.shape):
+        return central_frame(mask.shape, whole=False)
+    small, factor = thumbnail(mask)
+    cover = small[..., 0]
+    pieces, _ = ndimage.label(cover > 0.2 + 2 * np.median(cover), np.ones((3, 3)))
+    vessels = (np.bincount(pieces.ravel()) > 12)[pieces] & (pieces > 0)
+    return fitted_frame(vessels, factor) or central_frame(mask.shape, whole=True)

@@ -1,0 +1,34 @@
+"""The `vessels` preprocessor."""
+
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from ...core import Array, InputError, Preprocessor, parallel_map
+
+
+class Vessels(Preprocessor):
+    """Extract the blood vessels from a retina photograph; a mask passes through.
+
+    The mask has the size of its input. With `size` it is instead a square of that side, which the
+    field of view fills, so that pictures from any camera can share a memory.
+    """
+
+    size: Annotated[int, Meta(ge=16, le=2048)] | None = None
+
+    def apply(self, batch: Array) -> Array:
+        shape = batch.shape[1:]
+        if len(shape) == 3 and shape[2] == 1:
+            return self.apply(batch[..., 0])
+        if len(shape) < 2 or shape[2:] not in ((), (3,), (4,)):
+            raise InputError(
+                f"'vessels' takes grey or RGB images, not patterns of shape {shape}. "
+                "Give an array as (count, rows, columns) or (count, rows, columns, 3)."
+            )
+        if batch.dtype == bool and len(shape) == 2 and self.size is None:
+            return batch
+        from .extract import vessel_mask
+
+        images = list(batch)
+        return np.stack(list(parallel_map(lambda image: vessel_mask(image, self.size), images)))
