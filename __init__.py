@@ -1,0 +1,72 @@
+"""Associative memories as plugins, with a persistent knowledge base."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ecphore.core.errors import (
+        ConfigError,
+        EcphoreError,
+        InputError,
+        LimitError,
+        PluginError,
+        StoreError,
+    )
+    from ecphore.core.evaluate.synthetic import vessel_trees
+    from ecphore.core.memory import Memory
+    from ecphore.core.registry import Registry, register
+    from ecphore.core.resources import configure
+    from ecphore.core.results import Change, Identification, Recall
+    from ecphore.store import KnowledgeBase, create, open
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `ecphore --help` need not wait for NumPy.
+_HOMES = {
+    "core.errors": (
+        "ConfigError",
+        "EcphoreError",
+        "InputError",
+        "LimitError",
+        "PluginError",
+        "StoreError",
+    ),
+    "core.evaluate.synthetic": ("vessel_trees",),
+    "core.memory": ("Memory",),
+    "core.registry": ("Registry", "register"),
+    "core.resources": ("configure",),
+    "core.results": ("Change", "Identification", "Recall"),
+    "store": ("KnowledgeBase", "create", "open"),
+}
+
+__all__ = [
+    "Change",
+    "ConfigError",
+    "EcphoreError",
+    "Identification",
+    "InputError",
+    "KnowledgeBase",
+    "LimitError",
+    "Memory",
+    "PluginError",
+    "Recall",
+    "Registry",
+    "StoreError",
+    "configure",
+    "create",
+    "open",
+    "register",
+    "vessel_trees",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"ecphore.{home}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'ecphore' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]
