@@ -1,0 +1,95 @@
+"""Everything that a plugin may use. The built-in plugins get nothing more."""
+
+from .component import Component
+from .contracts import (
+    Answer,
+    Contents,
+    FixedThreshold,
+    Format,
+    Matcher,
+    Matches,
+    Preprocessor,
+    Reading,
+    Recaller,
+    Status,
+    Threshold,
+)
+from .errors import (
+    ConfigError,
+    EcphoreError,
+    InputError,
+    LimitError,
+    PluginError,
+    StoreError,
+    suggest,
+)
+from .hooks import API_VERSION, Plugin, Preset, hookimpl
+from .learner import ArraySpec, Band, Batch, Learner, LowRank, Merge, Tile, int_type
+from .matrix import Loaded, Matrix, spans
+from .network import Network
+from .patterns import Array, Patterns
+from .pictures import faces_left, is_colour, luma, white
+from .query import Query, iterate
+from .resemblance import resembles
+from .resources import budget, parallel, parallel_map, require_memory
+from .similarity import best, correlate, nearest
+from .space import Domain, Label, Layout, Mode, Space
+
+__all__ = [
+    "API_VERSION",
+    "Answer",
+    "Array",
+    "ArraySpec",
+    "Band",
+    "Batch",
+    "Component",
+    "ConfigError",
+    "Contents",
+    "Domain",
+    "EcphoreError",
+    "FixedThreshold",
+    "Format",
+    "InputError",
+    "Label",
+    "Layout",
+    "Learner",
+    "LimitError",
+    "Loaded",
+    "LowRank",
+    "Matcher",
+    "Matches",
+    "Matrix",
+    "Merge",
+    "Mode",
+    "Network",
+    "Patterns",
+    "Plugin",
+    "PluginError",
+    "Preprocessor",
+    "Preset",
+    "Query",
+    "Reading",
+    "Recaller",
+    "Space",
+    "Status",
+    "StoreError",
+    "Threshold",
+    "Tile",
+    "best",
+    "budget",
+    "correlate",
+    "faces_left",
+    "hookimpl",
+    "int_type",
+    "is_colour",
+    "iterate",
+    "luma",
+    "nearest",
+    "parallel",
+    "parallel_map",
+    "require_memory",
+    "resembles",
+    "spans",
+    "suggest",
+    "white",
+]

@@ -1,0 +1,51 @@
+"""The errors that a user can cause."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class EcphoreError(Exception):
+    """Base of every error that ecphore raises on purpose."""
+
+
+class ConfigError(EcphoreError, ValueError):
+    """A config, a parameter or a combination of plugins that cannot work."""
+
+
+class InputError(EcphoreError, ValueError):
+    """Patterns, names or files that cannot be used."""
+
+
+class LimitError(EcphoreError):
+    """A job that cannot fit the memory or the disk."""
+
+
+class PluginError(EcphoreError):
+    """A plugin that is missing, broken or at odds with its contract."""
+
+
+class StoreError(EcphoreError):
+    """A knowledge base that cannot be opened or written."""
+
+
+def suggest(word: object, choices: Iterable[str]) -> str:
+    """A sentence that offers the valid name nearest to a wrong one."""
+    import difflib
+
+    names = sorted(choices)
+    if nearest := difflib.get_close_matches(str(word).lower(), names, n=1, cutoff=0.5):
+        return f"Did you mean {nearest[0]!r}?"
+    if not names:
+        return "There are none."
+    return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."
+
+
+@contextmanager
+def blame(culprit: object) -> Iterator[None]:
+    """Report an unforeseen exception as the fault of the plugin whose code is running."""
+    try:
+        yield
+    except (EcphoreError, MemoryError):
+        raise
+    except Exception as error:
+        raise PluginError(f"The {culprit} failed: {type(error).__name__}: {error}") from error

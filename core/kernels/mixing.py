@@ -1,0 +1,134 @@
+"""Weighted sums of packed patterns: the second half of every factored recall step."""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from ..patterns import Array, Patterns
+from ..resources import parallel
+from .bits import ROWS, splat
+from .jit import kernel
+
+
+@intrinsic
+def _add_where_set(typing: Any, words: Any, weights: Any, row: Any, sums: Any) -> Any:
+    """sums[r, i] = Σₖ weights[row + r, k] over the k whose words[k] has bit i set.
+
+    A word serves as the mask of a vector addition, so the patterns are never unpacked. Rows
+    past the end repeat the last one.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        masks, source, out = (
+            context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 1, 3)
+        )
+        index, element = ir.IntType(64), context.get_value_type(weights.dtype)
+        add = builder.fadd if isinstance(weights.dtype, numba.types.Float) else builder.add
+        lanes = 2048 // weights.dtype.bitwidth  # ROWS such vectors fill half the registers
+        vector = ir.VectorType(element, lanes)
+        height, count = cgutils.unpack_tuple(builder, source.shape)
+        last = builder.sub(height, index(1))
+        rows = [builder.add(args[2], index(r)) for r in range(ROWS)]
+        rows = [builder.select(builder.icmp_signed("<", r, last), r, last) for r in rows]
+        starts = [builder.gep(source.data, [builder.mul(r, count)]) for r in rows]
+        target = builder.bitcast(out.data, vector.as_pointer())
+        for part in range(64 // lanes):
+            totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in rows]
+            with cgutils.for_range(builder, count) as loop:
+                word = builder.load(builder.gep(masks.data, [loop.index]))
+                bits = builder.trunc(builder.lshr(word, index(part * lanes)), ir.IntType(lanes))
+                mask = builder.bitcast(bits, ir.VectorType(ir.IntType(1), lanes))
+                for start, total in zip(starts, totals, strict=True):
+                    weight = splat(builder, builder.load(builder.gep(start, [loop.index])), lanes)
+                    old = builder.load(total)
+                    builder.store(builder.select(mask, add(old, weight), old), total)
+            for r, total in enumerate(totals):
+                place = builder.gep(target, [index(r * (64 // lanes) + part)])
+                builder.store(builder.load(total), place, align=4)
+
+    return numba.void(words, weights, numba.int64, sums), generate
+
+
+@intrinsic
+def _above(typing: Any, sums: Any, row: Any, state: Any, bar_on: Any, bar_off: Any) -> Any:
+    """A word whose bit i says if sums[row, i] passes `bar_on` or `bar_off`, as bit i of `state`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, args[0])
+        vector = ir.VectorType(ir.IntType(32), 64)
+        place = builder.gep(builder.bitcast(array.data, vector.as_pointer()), [args[1]])
+        on = builder.bitcast(args[2], ir.VectorType(ir.IntType(1), 64))
+        bars = builder.select(on, splat(builder, args[3], 64), splat(builder, args[4], 64))
+        passed = builder.icmp_signed(">", builder.load(place, align=4), bars)
+        return builder.bitcast(passed, ir.IntType(64))
+
+    return numba.uint64(sums, numba.int64, numba.uint64, numba.int32, numba.int32), generate
+
+
+@kernel
+def _mix(start: int, stop: int, words: Array, weights: Array, totals: Array, out: Array) -> None:
+    sums = np.empty((ROWS, 64), weights.dtype)
+    for row in range(0, len(weights), ROWS):
+        for w in range(start, stop):
+            _add_where_set(words[w], weights, row, sums)
+            for r in range(min(ROWS, len(weights) - row)):
+                target, total = out[row + r, 64 * w : 64 * w + 64], totals[row + r]
+                for i in range(len(target)):
+                    target[i] = 2 * sums[r, i] - total
+
+
+@kernel
+def _mix_and_fire(
+    start: int, stop: int, words: Array, weights: Array, states: Array, bars: Array, out: Array
+) -> None:
+    sums = np.empty((ROWS, 64), np.int32)
+    for row in range(0, len(weights), ROWS):
+        for w in range(start, stop):
+            _add_where_set(words[w], weights, row, sums)
+            for cue in range(row, min(row + ROWS, len(weights))):
+                out[cue, w] = _above(sums, cue - row, states[cue, w], bars[0, cue], bars[1, cue])
+
+
+def _word_major(patterns: Patterns) -> Array:
+    return patterns.cached("word-major", lambda: np.ascontiguousarray(patterns.data.T))
+
+
+def _fits_int32(weights: Array, patterns: Patterns) -> bool:
+    bound = max(int(weights.max()), -int(weights.min())) * len(patterns)
+    return bound < 2**30
+
+
+def mix(weights: Array, patterns: Patterns) -> Array:
+    """`weights @ patterns.signs`, for weights (cues, patterns). Exact if they are integers."""
+    small = weights.dtype.kind == "i" and _fits_int32(weights, patterns)
+    weights = np.ascontiguousarray(weights, np.int32 if small else np.float64)
+    out = np.empty((len(weights), patterns.size), weights.dtype)
+    words, work = _word_major(patterns), out.size * (len(patterns) + 8) // 4
+    parallel(_mix, len(words), work, words, weights, weights.sum(1, dtype=weights.dtype), out)
+    return out
+
+
+def mix_and_fire(
+    weights: Array, patterns: Patterns, states: Patterns, loss: int, levels: Array
+) -> Patterns | None:
+    """The bits of `mix(weights, patterns) − loss·states.signs > levels`, with ties as in `states`.
+
+    `weights` is int32. The fields are never stored. None if they might not fit 32 bits.
+    """
+    if not _fits_int32(weights, patterns):
+        return None
+    # With u the sum over the set bits, the field is 2u − Σweights ∓ loss. A neuron that is on
+    # needs to reach the level, one that is off must pass it.
+    base = levels + weights.sum(1)
+    bars = np.array([np.ceil((base + loss) / 2) - 1, np.floor((base - loss) / 2)])
+    bars = np.minimum(np.maximum(bars, -(2.0**30)), 2.0**30).astype(np.int32)
+    out, words = np.empty_like(states.data), _word_major(patterns)
+    work = len(weights) * patterns.size * len(patterns) // 4
+    parallel(_mix_and_fire, len(words), work, words, weights, states.data, bars, out)
+    if patterns.size % 64:
+        out[:, -1] &= np.uint64(2 ** (patterns.size % 64) - 1)
+    return Patterns(out, states.shape, True)

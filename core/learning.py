@@ -1,0 +1,236 @@
+"""Learning and forgetting, as steps from one State to the next.
+
+Matrices in the new state may still be lazy: whoever keeps the state reads them tile by tile.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count, islice
+
+import numpy as np
+from msgspec.structs import replace as amend
+
+from .accumulate import Learned, accumulate, can_add, can_subtract
+from .errors import InputError, blame, suggest
+from .intake import Intake
+from .learner import Batch
+from .lesson import Lesson
+from .matrix import Matrix
+from .model import as_choice
+from .network import Network, labels_of, pair_up, patterns_not_kept
+from .patterns import Patterns
+from .records import Records, Segment, Table
+from .results import Change
+from .space import Layout, Space, settle
+from .state import State
+
+#: With `weights` unset, a store keeps no larger matrix of a rule that factors.
+MATRIX_LIMIT = 2 * 2**30
+
+
+def learn(state: State, lesson: Lesson, overwrite: bool, matrix_limit: int) -> tuple[State, Change]:
+    """Add a lesson's new pairs; with `overwrite`, also those whose content has changed."""
+    revision, before = state.head.revision + 1, state
+    state, layout = _make_room(state, lesson)
+    new = _segment(state, lesson, layout, revision)
+    repeated, changed = _compare(state, new)
+    if changed and not overwrite:
+        raise InputError(
+            f"The name {changed[0]!r}{_and_more(changed)} is already known, with other content. "
+            "Use another name, or --replace (replace=True)."
+        )
+    if len(repeated) == new.count:
+        return before, Change(repeated=repeated, skipped=lesson.x.skipped)
+    if repeated:
+        same = set(repeated)
+        new = new.take([row for row, name in enumerate(new.table.names) if name not in same])
+    fitted = state.head.fitted or [as_choice(step) for step in lesson.x.steps or state.preprocess]
+    if changed:
+        state = _remove(state, changed)
+    state = add(state, new, layout, matrix_limit, relearn=_rescaled(before, layout))
+    head = amend(state.head, revision=revision, fitted=fitted)
+    return replace(state, head=head), Change(new.table.names, repeated, changed, lesson.x.skipped)
+
+
+def forget(state: State, names: Sequence[str]) -> tuple[State, Change]:
+    """Take the named pairs out, as if they had never been learned."""
+    names = list(dict.fromkeys(names))
+    known = state.records.taken(names)
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(
+            f"No pattern has the name {unknown[0]!r}{_and_more(unknown)}. "
+            + suggest(unknown[0], state.records.table.names[:10_000])
+        )
+    if not names:
+        return state, Change()
+    smaller = _remove(state, names)
+    head = amend(smaller.head, revision=state.head.revision + 1)
+    return replace(smaller, head=head), Change(removed=names)
+
+
+def _and_more(names: Sequence[str]) -> str:
+    return f" (and {len(names) - 1} more)" if len(names) > 1 else ""
+
+
+def _make_room(state: State, lesson: Lesson) -> tuple[State, Layout]:
+    """Spaces that hold the old and the new values, and the old patterns recoded to them."""
+    old, domains = state.head.layout, state.model.learner.domains
+
+    def widened(side: Intake, space: Space | None) -> Space:
+        return settle(side.values, domains, space, side.where)
+
+    inputs = widened(lesson.x, old.inputs if old else None)
+    outputs = widened(lesson.y, old.outputs if old else None) if lesson.y else inputs
+    layout = Layout(inputs, outputs, lesson.mode, 0)
+    if old is None or not _rescaled(state, layout):
+        return state, layout
+    if not state.head.config["keep_patterns"]:
+        raise patterns_not_kept(f"Widening the learned values to {inputs.domain}")
+
+    def recoded(side: Patterns | None, source: Space, target: Space) -> Patterns | None:
+        return None if side is None else target.encode(source.decode(side))
+
+    records = Records(
+        Segment(
+            each.table,
+            recoded(each.inputs, old.inputs, inputs),
+            recoded(each.outputs, old.outputs, outputs),
+        )
+        for each in state.records.segments
+    )
+    return replace(state, records=records), layout
+
+
+def _rescaled(state: State, layout: Layout) -> bool:
+    old = state.head.layout
+    return old is not None and (
+        layout.inputs.rescales(old.inputs)
+        or (old.mode == "hetero" and layout.outputs.rescales(old.outputs))
+    )
+
+
+def _segment(state: State, lesson: Lesson, layout: Layout, revision: int) -> Segment:
+    x = layout.inputs.encode(lesson.x.values)
+    y = layout.outputs.encode(lesson.y.values) if lesson.y else None
+    names = lesson.names or _free_names(state, len(x))
+    keep = state.head.config["keep_patterns"]
+    digests: list[str | None] = [None] * len(x) if keep else _digests(x, y)
+    return Segment(Table(names, lesson.labels, [revision] * len(x), digests), x, y)
+
+
+def _free_names(state: State, wanted: int) -> list[str]:
+    numbers, names = map(str, count(state.head.serial)), list[str]()
+    while len(names) < wanted:
+        candidates = list(islice(numbers, wanted - len(names)))
+        taken = state.records.taken(candidates)
+        names += [name for name in candidates if name not in taken]
+    return names
+
+
+def _digests(x: Patterns, y: Patterns | None) -> list[str | None]:
+    sides = [s.data if s.binary else s.data.astype(np.float64) for s in (x, y) if s is not None]
+    rows = (b"".join(side[row].tobytes() for side in sides) for row in range(len(x)))
+    return [hashlib.blake2b(row, digest_size=16).hexdigest() for row in rows]
+
+
+def _compare(state: State, new: Segment) -> tuple[list[str], list[str]]:
+    """Of the names that are already known, those with the same content and those with another."""
+    known = state.records.taken(new.table.names)
+    if not known:
+        return [], []
+    old = state.records.select(known)
+    rows = {name: row for row, name in enumerate(new.table.names)}
+    again = new.take([rows[name] for name in old.table.names])
+
+    def contents(segment: Segment) -> list[tuple[object, object]]:
+        kept = old.inputs is not None and segment.inputs is not None
+        digests = _digests(segment.inputs, segment.outputs) if kept else segment.table.digests  # type: ignore[arg-type]
+        return list(zip(digests, labels_of(segment.table), strict=True))
+
+    same = [a == b for a, b in zip(contents(old), contents(again), strict=True)]
+    pairs = list(zip(old.table.names, same, strict=True))
+    return [name for name, equal in pairs if equal], [name for name, equal in pairs if not equal]
+
+
+def add(state: State, new: Segment, spaces: Layout, matrix_limit: int, relearn: bool) -> State:
+    """`state` with a segment whose patterns are encoded in the spaces of `spaces`."""
+    head, learner, old = state.head, state.model.learner, state.head.layout
+    keep = head.config["keep_patterns"]
+    records = state.records.plus(new if keep else Segment(new.table, None, None))
+    if relearn:
+        layout = _counted(spaces, None, Segment.join(records.segments))
+    else:
+        layout = _counted(spaces, old, new)
+    batch = _batch(new, layout)
+    with blame(learner.title):
+        learner.check(batch)
+        specs = learner.arrays(layout)
+    form = head.weights or head.config["weights"]
+    if form is None:
+        size = sum(Matrix(spec.shape, spec.dtype).nbytes for spec in specs.values())
+        form = (
+            "factored"
+            if not specs or (learner.factors and keep and size > matrix_limit)
+            else "matrix"
+        )
+    head = amend(head, layout=layout, weights=form, serial=head.serial + new.count)
+    if form == "factored":
+        return State(head, state.model, records)
+    if old is None:
+        arrays = accumulate(learner, batch, None)
+    elif not relearn and can_add(state.arrays, specs):
+        arrays = accumulate(learner, batch, Network(state))
+    else:
+        arrays = _relearned(state, records, layout)
+    return State(head, state.model, records, arrays)
+
+
+def _remove(state: State, names: Sequence[str]) -> State:
+    head, learner, old = state.head, state.model.learner, state.head.layout
+    if old is None or not head.config["keep_patterns"]:
+        raise patterns_not_kept("Forgetting")
+    records = state.records.without(set(names))
+    if not records.segments:
+        return State(amend(head, layout=None, fitted=None, weights=None), state.model)
+    gone = state.records.select(set(names))
+    if old.mode == "classes" or old.outputs.domain != "binary":
+        layout = _counted(old, None, Segment.join(records.segments))
+    else:
+        total = old.total - float(_batch(gone, old).y.sums.sum())
+        layout = amend(old, count=len(records), total=total)
+    head = amend(head, layout=layout)
+    if head.weights == "factored":
+        return State(head, state.model, records)
+    with blame(learner.title):
+        specs = learner.arrays(layout)
+    if layout.classes != old.classes or not can_subtract(learner, state.arrays, specs):
+        return State(head, state.model, records, _relearned(state, records, layout))
+    batch = _batch(gone, layout)
+    arrays = {
+        name: Learned(learner, name, spec, batch, state.arrays[name], subtract=True)
+        for name, spec in specs.items()
+    }
+    return State(head, state.model, records, arrays)
+
+
+def _relearned(state: State, records: Records, layout: Layout) -> dict[str, Matrix]:
+    return accumulate(state.model.learner, _batch(Segment.join(records.segments), layout), None)
+
+
+def _counted(spaces: Layout, old: Layout | None, new: Segment) -> Layout:
+    """The spaces of `spaces`, with the counts and classes of `old` and a segment together."""
+    layout = Layout(
+        spaces.inputs, spaces.outputs, spaces.mode, new.count + (old.count if old else 0)
+    )
+    if layout.mode == "classes":
+        classes = tuple(dict.fromkeys([*(old.classes if old else ()), *labels_of(new.table)]))
+        outputs = Space((len(classes),), "binary", "uint8", 0, 1)
+        return amend(layout, outputs=outputs, classes=classes, total=layout.count)
+    return amend(layout, total=float(_batch(new, layout).y.sums.sum()) + (old.total if old else 0))
+
+
+def _batch(segment: Segment, layout: Layout) -> Batch:
+    if segment.inputs is None:
+        raise patterns_not_kept("Relearning")
+    return pair_up(segment.inputs, segment.outputs, lambda: segment.table, layout)

@@ -1,0 +1,157 @@
+"""The arguments of `learn`, read and checked against each other."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from .contracts import Reading
+from .errors import InputError
+from .intake import Intake, Source, Wanted, as_paths, gather, numbers
+from .space import Label, Mode
+from .state import State
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Pairs in the user's numbers. `names` is None if the memory is to number them."""
+
+    x: Intake
+    y: Intake | None
+    names: list[str] | None
+    labels: list[Label | None]
+    mode: Mode
+
+
+def read_lesson(
+    state: State,
+    x: Source,
+    y: Source = None,
+    names: Iterable[object] | None = None,
+    labels: Iterable[object] | None = None,
+    *,
+    preprocess: bool = True,
+    label_from: Literal["folder"] | None = None,
+    reading: Reading | None = None,
+) -> Lesson:
+    """Gather and preprocess what `Memory.learn` was given."""
+    learner, layout = state.model.learner, state.head.layout
+    wanted = Wanted(
+        state.model.registry,
+        "Pattern",
+        layout.inputs if layout else None,
+        state.preprocess if preprocess else (),
+        fit=layout is None,
+        binary=learner.domains == ("binary",),
+        reading=reading or Reading(),
+    )
+    inputs = gather(x, wanted)
+    count = len(inputs.values)
+    if "classes" in learner.modes and labels is None and _is_column(y, count) and not as_paths(x):
+        y, labels = None, y
+    mode = _mode(state, y is not None)
+    outputs = None
+    if y is not None:
+        y = (
+            numbers(y, "Target")[:, None]
+            if _is_column(y, count) and not as_paths(y) and count > 1
+            else y
+        )
+        space = layout.outputs if layout else None
+        unlabelled = replace(wanted.reading, label_column=None)
+        outputs = gather(
+            y, replace(wanted, noun="Target", space=space, steps=(), reading=unlabelled)
+        )
+        outputs = _paired(inputs, outputs)
+    return Lesson(inputs, outputs, _names(names, inputs), _labels(labels, label_from, inputs), mode)
+
+
+def _is_column(y: Source, count: int) -> bool:
+    """Whether `y` has one plain value for each pattern."""
+    flat = np.ndim(y) == 1 if hasattr(y, "ndim") else isinstance(y, list | tuple | range)
+    return flat and len(y) == count and all(map(np.isscalar, y))
+
+
+def _mode(state: State, has_targets: bool) -> Mode:
+    learner, layout = state.model.learner, state.head.layout
+    fitting = [mode for mode in learner.modes if (mode == "hetero") == has_targets]
+    if not fitting:
+        raise InputError(
+            f"The {learner.title} is autoassociative and takes no targets. For classes, use labels."
+            if has_targets
+            else f"The {learner.title} learns pairs: give it targets (y, or --targets)."
+        )
+    if layout is not None and layout.mode != fitting[0]:
+        raise InputError(
+            "This memory was learned without targets, and cannot take any now."
+            if has_targets
+            else "This memory holds pairs: give it targets (y, or --targets)."
+        )
+    return fitting[0]
+
+
+def _paired(inputs: Intake, outputs: Intake) -> Intake:
+    """Targets in the inputs' order: by name for files, but by row for two single files."""
+    tables = all(side.files and side.files[0] is side.files[-1] for side in (inputs, outputs))
+    if inputs.names is None or outputs.names is None or tables:
+        if len(outputs.values) != len(inputs.values):
+            raise InputError(
+                f"There are {len(inputs.values)} patterns but {len(outputs.values)} targets."
+            )
+        return outputs
+    rows = {name: row for row, name in enumerate(outputs.names)}
+    for row, name in enumerate(inputs.names):
+        if name not in rows:
+            raise InputError(f"{inputs.where(row)} has no target with the name {name!r}.")
+    order = [rows[name] for name in inputs.names]
+    files = [outputs.files[row] for row in order] if outputs.files else None
+    return replace(outputs, values=outputs.values[order], names=inputs.names, files=files)
+
+
+def as_list(items: Any) -> list[Any]:
+    """Names or labels as a list of plain Python values; a lone one counts as a list of one."""
+    items = [items] if isinstance(items, str) or not isinstance(items, Iterable) else items
+    return [item.item() if isinstance(item, np.generic) else item for item in items]
+
+
+def as_names(items: Any) -> list[str]:
+    """Names as text, with accents spelt as in names from files."""
+    return [unicodedata.normalize("NFC", str(item)) for item in as_list(items)]
+
+
+def _names(given: Iterable[object] | None, inputs: Intake) -> list[str] | None:
+    names = inputs.names if given is None else as_names(given)
+    if names is not None:
+        _check_count("names", names, inputs)
+        if len(set(names)) < len(names):
+            name, count = Counter(names).most_common(1)[0]
+            raise InputError(f"The name {name!r} is given to {count} patterns; names must differ.")
+    return names
+
+
+def _labels(
+    given: Iterable[object] | None, origin: str | None, inputs: Intake
+) -> list[Label | None]:
+    labels: list[Any] = inputs.labels or [None] * len(inputs.values)
+    if origin not in (None, "folder"):
+        raise InputError(f"Labels can be taken from 'folder', not from {origin!r}.")
+    if origin and (inputs.files is None or given is not None):
+        raise InputError("Labels from folders need files as input, and no other labels.")
+    if origin and inputs.files:
+        labels = as_names(file.path.absolute().parent.name for file in inputs.files)
+    elif given is not None:
+        labels = as_list(given)
+    _check_count("labels", labels, inputs)
+    for row, label in enumerate(labels):
+        number = isinstance(label, int | float) and abs(label) < 2**63
+        if not (label is None or isinstance(label, str) or number):
+            raise InputError(f"{inputs.where(row)} has the label {label!r}; use text or a number.")
+    return labels
+
+
+def _check_count(what: str, items: list[Any], inputs: Intake) -> None:
+    if len(items) != len(inputs.values):
+        raise InputError(f"There are {len(inputs.values)} patterns but {len(items)} {what}.")

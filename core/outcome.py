@@ -1,0 +1,61 @@
+"""Tells a stored answer from an inverse or spurious one, and a known cue from a stranger."""
+
+import numpy as np
+
+from .contracts import Answer, Matcher, Matches
+from .errors import PluginError, blame
+from .network import Network
+from .patterns import Array, Patterns
+from .results import Outcome
+from .similarity import locate
+
+_OUTCOMES: tuple[Outcome, ...] = ("unknown", "spurious", "stored", "inverse")
+
+
+def match(matcher: Matcher, network: Network, cues: Patterns, top: int) -> Matches:
+    """Call a matcher, and hold it to its contract."""
+    with blame(matcher.title):
+        found = matcher.match(network, cues, top)
+        shapes = found.indices.shape, found.scores.shape, found.accepted.shape
+    if shapes != (wanted := ((len(cues), top), (len(cues), top), (len(cues),))):
+        raise PluginError(f"The {matcher.title} returned the shapes {shapes}, not {wanted}.")
+    return found
+
+
+def judge(
+    matcher: Matcher, network: Network, cues: Patterns, answer: Answer, found: Matches | None
+) -> tuple[list[Outcome], Array]:
+    """Each cue's outcome, and the stored pair that it recalled, or −1.
+
+    `found` is the matcher's ranking, if it has already been made.
+    """
+    if not network.keeps_patterns:
+        return ["unchecked"] * len(cues), np.full(len(cues), -1)
+    patterns, auto = answer.patterns, network.layout.mode == "auto"
+    if answer.index is not None:
+        index = np.asarray(answer.index)
+    elif auto:
+        index = locate(patterns, network.outputs)
+    else:  # pairs may share an output: prefer the one whose input is most like the cue
+        found = found or match(matcher, network, cues, 1)
+        index = locate(patterns, network.outputs, prefer=found.indices[:, 0])
+
+    def verified(probes: Patterns, candidates: Array) -> Array:
+        asked, verdicts = candidates >= 0, np.zeros(len(probes), bool)
+        if asked.any():
+            with blame(matcher.title):
+                verdicts[asked] = matcher.verify(network, probes[asked], candidates[asked])
+        return verdicts
+
+    if found is not None:
+        familiar = found.accepted
+    else:
+        familiar = verified(cues, index)
+        if not familiar.all():
+            familiar[~familiar] = match(matcher, network, cues[~familiar], 1).accepted
+    codes = np.where(index >= 0, 2, 1) * familiar
+    if auto and patterns.binary and cues.binary and (index < 0).any():
+        mirrored = np.where(index < 0, locate(~patterns, network.outputs), -1)
+        # The negative of a stored pattern is no stranger either.
+        codes[(mirrored >= 0) & (familiar | verified(~cues, np.where(familiar, -1, mirrored)))] = 3
+    return [_OUTCOMES[code] for code in codes.tolist()], np.where(codes == 2, index, -1)

@@ -1,0 +1,119 @@
+"""A batch of patterns as plugins see it: flat, read-only, and packed when binary."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+T = TypeVar("T")
+
+
+class Patterns:
+    """`len(self)` patterns of `size` components each, which had the shape `shape`.
+
+    Binary patterns are packed 64 to a word, lowest bit first, with zeros after the last bit.
+    Cues may carry a mask, `known`; their other components read as zero in every view.
+    """
+
+    __slots__ = ("_cache", "binary", "data", "known", "shape", "size")
+
+    def __init__(
+        self, data: Array, shape: tuple[int, ...], binary: bool, known: "Patterns | None" = None
+    ) -> None:
+        self.data = np.ascontiguousarray(data).view()
+        self.data.flags.writeable = False
+        self.shape, self.size, self.binary, self.known = shape, math.prod(shape), binary, known
+        self._cache: dict[Hashable, Any] = {}
+
+    @classmethod
+    def from_bits(cls, bits: ArrayLike, shape: tuple[int, ...] | None = None) -> "Patterns":
+        """Pack an array (count, ...), in which anything but zero is on."""
+        array = np.asarray(bits)
+        shape = array.shape[1:] if shape is None else shape
+        flat = array.reshape(len(array), math.prod(shape)).astype(bool, copy=False)
+        packed = np.packbits(flat, axis=1, bitorder="little")
+        padded = np.zeros((len(array), -(-packed.shape[1] // 8) * 8), np.uint8)
+        padded[:, : packed.shape[1]] = packed
+        return cls(padded.view(np.uint64), shape, True)
+
+    @classmethod
+    def from_values(cls, values: ArrayLike, shape: tuple[int, ...] | None = None) -> "Patterns":
+        """Wrap an array (count, ...) of graded values."""
+        array = np.asarray(values)
+        shape = array.shape[1:] if shape is None else shape
+        return cls(array.reshape(len(array), math.prod(shape)), shape, False)
+
+    @classmethod
+    def join(cls, parts: Sequence["Patterns"]) -> "Patterns":
+        """One batch from several, which stays packed if all of them are."""
+        if len(parts) == 1:
+            return parts[0]
+        binary = all(part.binary for part in parts)
+        data = np.concatenate([part.data if binary else part.values for part in parts])
+        return cls(data, parts[0].shape, binary)
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __repr__(self) -> str:
+        kind = "binary" if self.binary else self.data.dtype
+        return f"<Patterns: {len(self)} of shape {self.shape}, {kind}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Patterns, (self.data, self.shape, self.binary, self.known)
+
+    def __getitem__(self, rows: slice | Array | list[int]) -> "Patterns":
+        known = None if self.known is None else self.known[rows]
+        return Patterns(self.data[rows], self.shape, self.binary, known)
+
+    def __invert__(self) -> "Patterns":
+        """Binary patterns with every known bit flipped."""
+        mask = self.known if self.known is not None else self.from_bits(np.ones((1, self.size)))
+        return Patterns(self.data ^ mask.data, self.shape, True, self.known)
+
+    @property
+    def values(self) -> Array:
+        """(count, size) in the learner's domain; bits come as uint8 0 and 1."""
+        if not self.binary:
+            return self.data
+        return np.unpackbits(self.data.view(np.uint8), axis=1, count=self.size, bitorder="little")
+
+    @property
+    def signs(self) -> Array:
+        """(count, size) with off as −1 and on as +1, as floats so that products cannot wrap."""
+        signs: Array = self.values.astype(np.float32 if self.binary else np.float64)
+        signs *= 2
+        signs -= 1 if self.known is None else self.known.values
+        return signs
+
+    @property
+    def sums(self) -> Array:
+        """The sum of each pattern's values: for bits, how many are on."""
+        if self.binary:
+            return self.cached("sums", lambda: np.bitwise_count(self.data).sum(1, dtype=np.int64))
+        return self.cached("sums", lambda: self.data.sum(1, dtype=np.float64))
+
+    def columns(self, span: slice) -> "Patterns":
+        """The same patterns, cut down to a run of their components."""
+        start, stop, _ = span.indices(self.size)
+        if stop - start == self.size:
+            return self
+        if not self.binary:
+            return Patterns(self.data[:, start:stop], (stop - start,), False)
+        if start % 64 == 0 and (stop % 64 == 0 or stop == self.size):
+            return Patterns(self.data[:, start // 64 : -(-stop // 64)], (stop - start,), True)
+        return Patterns.from_bits(self.values[:, start:stop])
+
+    def masked(self, known: "Patterns") -> "Patterns":
+        """The same cues, of which only the components that are on in `known` can be trusted."""
+        data = self.data & known.data if self.binary else np.where(known.values, self.data, 0)
+        return Patterns(data, self.shape, self.binary, known)
+
+    def cached(self, key: Hashable, build: Callable[[], T]) -> T:
+        """Something derived from these patterns, built once."""
+        if key not in self._cache:
+            self._cache[key] = build()
+        return self._cache[key]

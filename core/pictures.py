@@ -1,0 +1,67 @@
+"""Brings pictures from files, whose depth and colour mode are accidents, to one form."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .patterns import Array
+from .space import Space
+
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+def is_colour(batch: Array) -> bool:
+    """Whether a batch is (count, height, width, RGB)."""
+    return batch.ndim == 4 and batch.shape[3] == 3
+
+
+def luma(batch: Array) -> Array:
+    """The grey version of a colour batch, in its dtype (ITU-R BT.601). Others pass through."""
+    if not is_colour(batch):
+        return batch
+    grey = batch @ _LUMA
+    return (grey if batch.dtype.kind == "f" else np.rint(grey)).astype(batch.dtype)
+
+
+def white(dtype: np.dtype) -> int:
+    """The value of white in a picture of this dtype."""
+    return int(np.iinfo(dtype).max) if dtype in (np.uint8, np.uint16) else 1
+
+
+def faces_left(batch: Array) -> Array:
+    """Per picture: in the middle half of the rows, is the left quarter whiter than the right?"""
+    height, quarter = batch.shape[1], max(1, batch.shape[2] // 4)
+    middle, rest = batch[:, height // 4 : height - height // 4], tuple(range(1, batch.ndim))
+    return middle[:, :, :quarter].sum(rest) > middle[:, :, -quarter:].sum(rest)
+
+
+def harmonise(batches: Sequence[Array], space: Space | None, binary: bool) -> list[Array]:
+    """Pictures at one depth, that of `space` if it has one, and in colour if any of them is.
+
+    For a binary memory they are cut at mid-grey. Masks become 0 and 255, so that they can share a
+    memory with grey pictures.
+    """
+    if any(batch.dtype not in (bool, np.uint8, np.uint16) for batch in batches):
+        return list(batches)  # a preprocessor has chosen the values
+    colour = space is not None and len(space.shape) == 3 and space.shape[2] == 3
+    if binary:
+        batches = [batch if colour else luma(batch) for batch in batches]
+        batches = [batch if batch.dtype == bool else _cut(batch) for batch in batches]
+    depth = np.result_type(np.uint8, *(batch.dtype for batch in batches))
+    if space is not None and space.domain != "binary" and space.dtype in ("uint8", "uint16"):
+        depth = np.dtype(space.dtype)
+    colour = colour or any(map(is_colour, batches))
+    batches = [_at_depth(batch, depth) for batch in batches]
+    return [np.repeat(b[..., None], 3, 3) if colour and b.ndim == 3 else b for b in batches]
+
+
+def _cut(batch: Array) -> Array:
+    return batch > (0 if batch.max() == 1 else white(batch.dtype) // 2)
+
+
+def _at_depth(batch: Array, depth: np.dtype) -> Array:
+    if batch.dtype == depth:
+        return batch
+    if white(batch.dtype) > white(depth):
+        return np.rint(batch / 257).astype(depth)
+    return batch.astype(depth) * (white(depth) // white(batch.dtype))

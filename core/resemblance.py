@@ -1,0 +1,100 @@
+"""Whether a cue's likeness to a stored pattern is more than chance.
+
+No fixed cut on the correlation can tell: two people's retinas reach 0.25, and a retina with 40%
+of its bits flipped falls to 0.14. But a true cue fits only where it lies, while a stranger fits
+as well when it is shifted a little. docs/recall.md gives the whole rule.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from .patterns import Array, Patterns
+from .similarity import correlate_pairs
+
+#: Below this many components, there are too few shifts to learn from.
+_LONG = 256
+
+
+def resembles(cues: Patterns, stored: Patterns, indices: Array) -> Array:
+    """For each cue: is it a copy, however damaged, of `stored[index]`?"""
+    scores = correlate_pairs(cues, stored, indices)
+    sizes = np.full(len(cues), cues.size) if cues.known is None else cues.known.sums
+    # The best of p chance correlations passes the first term about once in a thousand cues.
+    # Long patterns can afford more, which guards against their likenesses of structure.
+    bar = math.sqrt(2 * math.log(100 * len(stored))) + 3 * np.sqrt(np.minimum(sizes / 2**14, 1))
+    short = sizes < _LONG
+    close = np.where(short | stored.binary, np.where(sizes < 16, 0.3, 0.5), 0.9)
+    verdicts = (scores >= close) | (short & (scores * np.sqrt(sizes) >= bar))
+    doubtful = np.flatnonzero(~verdicts & ~short & (scores > 0))
+    if len(doubtful):
+        a, b, noise = cues[doubtful], stored[indices[doubtful]], 1 / np.sqrt(sizes[doubtful])
+        bar, scores = bar[doubtful], scores[doubtful]
+        denoised = (scores >= bar * noise) & (scores >= close[doubtful] * _signal(a, b, noise))
+        verdicts[doubtful] = denoised | (_peak(a, b, noise) >= bar)
+    if cues.binary:  # a blank says nothing, except that it is the stored blank
+        blank = (cues.sums == 0) | (cues.sums == sizes)
+        if blank.any():
+            verdicts[blank] = correlate_pairs(cues[blank], stored, indices[blank]) > 1 - 1e-12
+    return verdicts
+
+
+def _peak(a: Patterns, b: Patterns, noise: Array) -> Array:
+    """The correlation as a z-score against the same pair at small shifts."""
+    pixel, step, shifts = _shifts(a.shape)
+    if not b.binary:  # grey pictures are smooth, and their identity lies in their edges
+        a, b = (_edges(each, 2 * step * pixel) for each in (a, b))
+    scores = _shifted(a, b, shifts)
+    return (scores[:, 0] - scores[:, 1:].mean(1)) / np.maximum(scores[:, 1:].std(1), noise)
+
+
+def _signal(a: Patterns, b: Patterns, noise: Array) -> Array:
+    """The most that `a` could correlate with the pattern under its noise.
+
+    Noise makes neighbouring components less alike than they are in the stored pattern, and it
+    lowers every correlation by the root of that loss.
+    """
+    neighbour = np.array([_shifts(a.shape)[0]])
+    mine, theirs = (_shifted(each, each, neighbour)[:, 0] for each in (a, b))
+    return np.sqrt(np.clip((np.maximum(mine, 0) + 2 * noise) / np.maximum(theirs, 1e-9), 0, 1))
+
+
+@cache
+def _shifts(shape: tuple[int, ...]) -> tuple[int, int, Array]:
+    """The components a pixel, the pixels a step, and shifts of the flat pattern: 0, then 40."""
+    if len(shape) < 2 or min(shape[:2]) < 16:
+        return 1, 1, np.r_[0, 4:24, -23:-3]
+    pixel, step = math.prod(shape[2:]), max(2, round(min(shape[:2]) / 64))
+    down, across = np.mgrid[-3:4, -3:4]
+    ring = np.maximum(abs(down), abs(across)) >= 2
+    return pixel, step, np.r_[0, (down[ring] * shape[1] + across[ring]) * step * pixel]
+
+
+def _edges(patterns: Patterns, shift: int) -> Patterns:
+    values = _deviations(patterns)
+    return Patterns.from_values(values - np.roll(values, shift, 1), patterns.shape)
+
+
+def _deviations(patterns: Patterns) -> Array:
+    known = 1 if patterns.known is None else patterns.known.values
+    counted = patterns.size if patterns.known is None else patterns.known.sums
+    return (patterns.values - (patterns.sums / counted)[:, None]) * known
+
+
+def _shifted(a: Patterns, b: Patterns, shifts: Array) -> Array:
+    """(pairs, shifts): Pearson's correlation of a[k] with b[k] rolled by each shift."""
+    size = a.size
+    if a.binary and b.binary and a.known is None and b.known is None:
+        from .kernels.bits import rolled_ones
+
+        mine, theirs = a.sums[:, None] * 1.0, b.sums[:, None] * 1.0
+        products = rolled_ones(a, b, shifts) - mine * theirs / size
+        squares = mine * (1 - mine / size) * theirs * (1 - theirs / size)
+    else:
+        x, y = _deviations(a), _deviations(b)
+        twice = np.hstack([y, y])
+        products = np.stack([np.vecdot(x, twice[:, s : s + size]) for s in shifts % size], 1)
+        share = 1 if a.known is None or b.known is not None else a.known.sums / size
+        squares = (np.vecdot(x, x) * np.vecdot(y, y) * share)[:, None]
+    return products / np.sqrt(np.maximum(squares, 1e-300))

@@ -1,0 +1,167 @@
+"""Threads, memory and progress reports: what the process may spend, and how it shares work."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+from .errors import ConfigError, LimitError
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
+T = TypeVar("T")
+R = TypeVar("R")
+MIB = 2**20
+
+# Waking a thread takes about as long as this many vectorised operations.
+_WORTH_A_THREAD = 2_000_000
+
+
+@dataclass
+class _Settings:
+    threads: int | None = None
+    memory_mib: int | None = None
+
+
+_settings = _Settings()
+_worker = threading.local()
+_reporter: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("report", default=None)
+
+
+def configure(*, threads: int | None = None, memory_mib: int | None = None) -> None:
+    """Set the thread count and the working-memory budget for this process.
+
+    They default to ECPHORE_THREADS or all cores, and to ECPHORE_MEMORY_MIB or 512.
+    """
+    for name, value in (("threads", threads), ("memory_mib", memory_mib)):
+        if value is not None:
+            setattr(_settings, name, _positive(name, value))
+
+
+def _positive(name: str, value: object) -> int:
+    if not str(value).isdecimal() or int(str(value)) < 1:
+        raise ConfigError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    return int(str(value))
+
+
+def _from_environment(name: str, default: int) -> int:
+    return _positive(name, os.environ.get(name) or default)
+
+
+def threads() -> int:
+    """The number of threads that one call may use."""
+    if _settings.threads is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        _settings.threads = _from_environment("ECPHORE_THREADS", cores or 1)
+    return _settings.threads
+
+
+def budget() -> int:
+    """The bytes that one call may spend on tiles, fields and cached weights."""
+    if _settings.memory_mib is None:
+        _settings.memory_mib = _from_environment("ECPHORE_MEMORY_MIB", 512)
+    return _settings.memory_mib * MIB
+
+
+def format_size(size: float) -> str:
+    """A byte count as people read it."""
+    for unit in ("B", "KiB", "MiB", "GiB", "TiB"):
+        if size < 1024 or unit == "TiB":
+            break
+        size /= 1024
+    return f"{size:.0f} B" if unit == "B" else f"{size:.1f} {unit}"
+
+
+def require_memory(size: int, what: str, way_out: str) -> None:
+    """Refuse an allocation that the machine cannot serve."""
+    if size < 256 * MIB:
+        return
+    import psutil
+
+    if size > (free := psutil.virtual_memory().available):
+        raise LimitError(
+            f"{what} would need {format_size(size)} of memory, and {format_size(free)} is free. "
+            + way_out
+        )
+
+
+@cache
+def _pool(size: int) -> "ThreadPoolExecutor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(size, "ecphore", lambda: setattr(_worker, "busy", True))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def _alone() -> bool:
+    # A pool thread that waited for the pool could deadlock it.
+    return threads() == 1 or getattr(_worker, "busy", False)
+
+
+def parallel(kernel: Callable[..., object], count: int, work: float, *args: object) -> None:
+    """Call `kernel(start, stop, *args)` on shares of `range(count)`, a share a thread.
+
+    `work` estimates the elementary operations in all; a small job stays on the calling thread.
+    """
+    shares = 1 if work < 2 * _WORTH_A_THREAD or _alone() else min(threads(), count)
+    if shares <= 1:
+        kernel(0, count, *args)
+        return
+    shares = min(shares, int(work // _WORTH_A_THREAD))
+    edges = [count * i // shares for i in range(shares + 1)]
+    pool = _pool(threads())
+    others = [pool.submit(kernel, edges[i], edges[i + 1], *args) for i in range(1, shares)]
+    try:
+        kernel(0, edges[1], *args)
+    finally:
+        for other in others:
+            other.result()
+
+
+def parallel_map(task: Callable[[T], R], items: Sequence[T], title: str = "") -> Iterator[R]:
+    """`map` on the thread pool: in order, a few items ahead, with progress under `title`."""
+    results = map(task, items) if len(items) < 2 or _alone() else _ahead(task, items)
+    return progress(results, len(items), title)
+
+
+def _ahead(task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    from concurrent.futures import wait
+
+    pool, pending = _pool(threads()), []
+    try:
+        for item in items:
+            pending.append(pool.submit(task, item))
+            if len(pending) > 2 * threads():
+                yield pending.pop(0).result()
+        while pending:
+            yield pending.pop(0).result()
+    finally:
+        # After an error no task may go on writing behind the caller's back.
+        wait([future for future in pending if not future.cancel()])
+
+
+def progress(items: Iterable[T], total: int, title: str) -> Iterator[T]:
+    """Pass `items` through, and tell whoever listens how far they are."""
+    report = _reporter.get() if title else None
+    for done, item in enumerate(items, 1):
+        if report:
+            report(title, done, total)
+        yield item
+
+
+@contextmanager
+def report_progress(report: Callable[[str, int, int], None]) -> Iterator[None]:
+    """Within the block, long jobs call `report(title, done, total)`."""
+    token = _reporter.set(report)
+    try:
+        yield
+    finally:
+        _reporter.reset(token)

@@ -1,0 +1,132 @@
+"""How alike patterns are: a correlation that favours neither bright, dark nor sparse ones.
+
+It is Pearson's, after both patterns have been given two more components: the lowest and the
+highest stored value. In long patterns these two hardly count. They keep the correlation defined
+for flat patterns, and let it reach 1 only for an exact copy.
+"""
+
+import numpy as np
+
+from .matrix import spans
+from .patterns import Array, Patterns
+from .resources import budget
+
+_CLOSE = {"rtol": 1e-5, "atol": 1e-6}
+
+
+def anchors(stored: Patterns) -> tuple[float, float]:
+    """The two extra components."""
+
+    def extremes() -> tuple[float, float]:
+        low, high = float(stored.data.min()), float(stored.data.max())
+        return (low, high) if low < high else (low - 1, high + 1)
+
+    return (0.0, 1.0) if stored.binary else stored.cached("anchors", extremes)
+
+
+def correlate(cues: Patterns, stored: Patterns) -> Array:
+    """The correlations (cues, stored), each over the components that the cue knows."""
+    if cues.binary and stored.binary:
+        from .kernels.bits import shared_ones
+
+        size = cues.size + 2.0 if cues.known is None else cues.known.sums[:, None] + 2.0
+        theirs = (stored.sums if cues.known is None else shared_ones(cues.known, stored)) + 1.0
+        mine = cues.sums[:, None] + 1.0
+        return _pearson(size, mine, theirs, mine, theirs, shared_ones(cues, stored) + 1.0)
+    known, size, x = _graded(cues, stored)
+    mine, my_squares = x.sum(1, keepdims=True), np.vecdot(x, x)[:, None] + 2
+    parts = []
+    for span in spans(len(stored), max(1, 2**21 // stored.size)):
+        y = _centred(stored[span], stored)
+        if cues.known is None:
+            theirs, squares = y.sum(1), np.vecdot(y, y)
+        else:
+            theirs, squares = known @ y.T, known @ (y * y).T
+        parts.append(_pearson(size[:, None], mine, theirs, my_squares, squares + 2, x @ y.T + 2))
+    return np.hstack(parts)
+
+
+def correlate_pairs(cues: Patterns, stored: Patterns, indices: Array) -> Array:
+    """The correlation of each cue with one stored pattern."""
+    others = stored[indices]
+    if cues.binary and stored.binary and cues.known is None:
+        mine, theirs = cues.sums + 1.0, stored.sums[indices] + 1.0
+        shared = np.bitwise_count(cues.data & others.data).sum(1, dtype=np.int32) + 1.0
+        return _pearson(cues.size + 2.0, mine, theirs, mine, theirs, shared)
+    known, size, x = _graded(cues, stored)
+    y = _centred(others, stored) * known
+    squares = np.vecdot(x, x) + 2, np.vecdot(y, y) + 2
+    return _pearson(size, x.sum(1), y.sum(1), *squares, np.vecdot(x, y) + 2)
+
+
+def _centred(patterns: Patterns, stored: Patterns) -> Array:
+    """Values on a scale that puts the anchors at ±1, where they cancel in sums."""
+    low, high = anchors(stored)
+    values = np.subtract(patterns.values, (low + high) / 2, dtype=np.float64)
+    values *= 2 / (high - low)
+    return values
+
+
+def _graded(cues: Patterns, stored: Patterns) -> tuple[Array, Array, Array]:
+    """The cues' mask, their lengths with the anchors, and their centred values."""
+    known = np.ones((1, cues.size)) if cues.known is None else cues.known.values.astype(np.float64)
+    return known, known.sum(1) + 2, _centred(cues, stored) * known
+
+
+def _pearson(n: Array | float, x: Array, y: Array, xx: Array, yy: Array, xy: Array) -> Array:
+    return (n * xy - x * y) / np.sqrt((n * xx - x * x) * (n * yy - y * y))
+
+
+def nearest(cues: Patterns, stored: Patterns, top: int = 1) -> tuple[Array, Array]:
+    """Indices and correlations (cues, top) of the best stored patterns; the older wins a tie."""
+    if cues.binary and stored.binary and cues.known is None and top <= 64:
+        from .kernels.bits import most_correlated
+
+        return most_correlated(cues, stored, top)
+    indices, scores = np.empty((len(cues), top), np.intp), np.empty((len(cues), top))
+    for span in spans(len(cues), max(1, budget() // (64 * len(stored)))):
+        indices[span], scores[span] = best(correlate(cues[span], stored), top)
+    if not stored.binary and cues.known is None:
+        # Rounding can rank a near copy above an exact one.
+        for cue in np.flatnonzero(scores[:, 0] > 1 - 1e-9):
+            if not np.array_equal(
+                stored.data[indices[cue, 0]], row := cues[cue : cue + 1].values[0]
+            ):
+                for copy in np.flatnonzero((stored.data == row).all(1))[:1]:
+                    indices[cue] = [copy, *indices[cue][indices[cue] != copy]][:top]
+    return indices, scores
+
+
+def best(scores: Array, top: int) -> tuple[Array, Array]:
+    """The columns and values (rows, top) of each row's highest scores; the first wins a tie."""
+    if top == 1:
+        indices = scores.argmax(1)[:, None]
+    else:
+        indices = np.argsort(-scores, axis=1, kind="stable")[:, :top]
+    return indices, np.take_along_axis(scores, indices, 1)
+
+
+def locate(patterns: Patterns, stored: Patterns, prefer: Array | None = None) -> Array:
+    """For each pattern, the index of a stored one that equals it, or −1.
+
+    Graded patterns may differ by rounding. Where the one in `prefer` is equal, that is given.
+    """
+    if patterns.binary and stored.binary:
+        from .kernels.bits import fingerprints
+
+        prints, first = stored.cached(
+            "fingerprints", lambda: np.unique(fingerprints(stored.data), return_index=True)
+        )
+        found = first[np.minimum(prints.searchsorted(fingerprints(patterns.data)), len(first) - 1)]
+    else:
+        found = nearest(patterns, stored)[0][:, 0]
+    found = np.where(_equal(patterns, stored[found]), found, -1)
+    return found if prefer is None else np.where(_equal(patterns, stored[prefer]), prefer, found)
+
+
+def _equal(a: Patterns, b: Patterns) -> Array:
+    if a.binary and b.binary:
+        return (a.data == b.data).all(1)
+    if a.values.dtype.kind != "f":
+        return (a.values == b.values).all(1)
+    return np.isclose(a.values, b.values, **_CLOSE).all(1)  # type: ignore[call-overload]

@@ -1,0 +1,209 @@
+"""How a user's numbers map to the patterns that a learner sees, and back."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from .errors import InputError
+from .patterns import Array, Patterns
+
+Domain = Literal["binary", "levels", "unit", "real"]
+Mode = Literal["auto", "hetero", "classes"]
+Label = str | int | float | bool
+Where = Callable[[int], str]
+
+_BINARY = [(0, 1), (-1, 1), (0, 255), (0, 65535)]
+_WANTED = {
+    "binary": "binary values (bool, 0/1, ±1 or 0/255; the 'binarize' preprocessor cuts others)",
+    "levels": "whole numbers from 0 to 65535 (the 'quantize' preprocessor makes them)",
+    "unit": "values from 0 to 1 (the 'scale' preprocessor makes them)",
+}
+
+
+class Space(msgspec.Struct, frozen=True):
+    """The shape and encoding of one side of a memory.
+
+    `low` and `high` are the user's numbers for off and on (binary), for 0 and 1 (unit), or the
+    range (levels). A binary level stays None until a pattern has shown it.
+    """
+
+    shape: tuple[int, ...]
+    domain: Domain
+    dtype: str
+    low: int | None = None
+    high: int | None = None
+
+    @property
+    def size(self) -> int:
+        """The number of components."""
+        return math.prod(self.shape)
+
+    @property
+    def range(self) -> tuple[int, int]:
+        """`low` and `high`, with 0 and 1 for those not yet seen."""
+        return self.low or 0, self.high or 1
+
+    @property
+    def value_type(self) -> np.dtype:
+        """The dtype of `Patterns.values` for learned patterns."""
+        if self.domain in ("binary", "levels"):
+            return np.min_scalar_type(1 if self.domain == "binary" else self.range[1])
+        if self.domain == "unit" and self.dtype != "float32":
+            return np.dtype(np.float64)
+        return np.result_type(self.dtype, np.uint8 if self.dtype == "bool" else self.dtype)
+
+    def rescales(self, old: "Space") -> bool:
+        """Whether patterns encoded in `old` would mean something else here."""
+        return self.domain != old.domain or (self.domain != "binary" and self.range != old.range)
+
+    def encode(self, values: Array) -> Patterns:
+        """A private copy of values that this space was settled on."""
+        if self.domain == "binary":
+            return _pack(values)
+        if self.domain == "unit" and self.range[1] != 1:
+            return Patterns.from_values(np.divide(values, self.range[1]))
+        return Patterns.from_values(values.astype(self.value_type, order="C"))
+
+    def encode_cues(self, values: Array, domains: Sequence[Domain], where: Where) -> Patterns:
+        """Cues, which may stray from the learned values as far as the learner's domains allow."""
+        low, high = self.range
+        if self.domain == "binary" and _two_levels(values) is not None:
+            return _pack(values)
+        if self.domain == "real":
+            return Patterns.from_values(values.view(np.uint8) if values.dtype == bool else values)
+        if self.domain == "levels":
+            if values.min() >= 0 and values.max() <= high and _whole(values):
+                return self.encode(values)
+            raise _misfit(values, f"whole numbers from 0 to {high}, as were learned", where, high)
+        if self.domain == "unit" or {"unit", "real"} & set(domains):
+            floats = values.astype(np.float32 if values.dtype == np.float32 else np.float64)
+            if "real" in domains or (floats.min() >= low and floats.max() <= high):
+                return Patterns.from_values((floats - low) / (high - low))
+            raise _misfit(values, f"values from {low} to {high}, as were learned", where, high)
+        raise _misfit(values, _WANTED["binary"], where)
+
+    def decode(self, patterns: Patterns) -> Array:
+        """A fresh array (count, *shape) in the user's numbers, and dtype if it can hold them."""
+        values = patterns.values.reshape(len(patterns), *self.shape)
+        low, high = self.range
+        if patterns.binary:
+            same_bytes = self.dtype in ("bool", "uint8", "int8")
+            decoded = values.view(self.dtype) if same_bytes else values.astype(self.dtype)
+            if self.domain != "real" and (low, high) != (0, 1):
+                decoded *= high - low
+                decoded += low
+            return decoded
+        if self.domain in ("binary", "unit") and (low, high) != (0, 1):
+            values = values.astype(np.float64) * (high - low) + low
+            if high > 1 and np.dtype(self.dtype).kind != "f":
+                values = np.rint(values)
+        with np.errstate(invalid="ignore"):
+            cast = values.astype(self.dtype)
+        return cast if cast.dtype.kind == "f" or np.array_equal(cast, values) else values.copy()
+
+
+class Layout(msgspec.Struct, frozen=True):
+    """What a memory holds: its two sides, how they relate, and how much."""
+
+    inputs: Space
+    outputs: Space
+    mode: Mode
+    count: int
+    #: The sum of all learned output values, from which thresholds take the mean activity.
+    total: float = 0
+    #: In "classes" mode, the label of each one-hot output.
+    classes: tuple[Label, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(outputs, inputs), the shape of a weight matrix."""
+        return self.outputs.size, self.inputs.size
+
+    @property
+    def activity(self) -> float:
+        """The mean learned output value: for bits, the share that is on."""
+        return self.total / (self.count * self.outputs.size)
+
+
+def settle(values: Array, domains: Sequence[Domain], old: Space | None, where: Where) -> Space:
+    """The first of `domains` that holds both `values` and all that was learned in `old`."""
+    shape = values.shape[1:]
+    if "binary" in domains and (old is None or old.domain == "binary"):
+        levels = _two_levels(values)
+        if levels is not None:
+            return _binary(shape, values.dtype, levels, old)
+    dtype = values.dtype if old is None else np.result_type(values.dtype, old.dtype)
+    least, most = values.min(), values.max()
+    if old is not None:
+        least, most = min(least.item(), old.range[0]), max(most.item(), old.range[1])
+    for domain in domains[domains.index(old.domain) if old else 0 :]:
+        if domain == "real":
+            return Space(shape, domain, dtype.name)
+        if domain == "levels" and least >= 0 and most <= 65535 and _whole(values):
+            return Space(shape, domain, dtype.name, 0, 255 if most <= 255 else 65535)
+        if domain == "unit" and least >= 0:
+            top = np.iinfo(dtype).max if dtype in (np.uint8, np.uint16) and most > 1 else 1
+            if most <= top:
+                return Space(shape, domain, dtype.name, 0, top)
+    raise _misfit(values, " or ".join(_WANTED[domain] for domain in domains), where)
+
+
+def _binary(
+    shape: tuple[int, ...],
+    dtype: np.dtype,
+    levels: tuple[int | None, int | None],
+    old: Space | None,
+) -> Space:
+    if old is None:
+        return Space(shape, "binary", dtype.name, *levels)
+    low = levels[0] if old.low is None else old.low
+    high = levels[1] if old.high is None else old.high
+    if (low, high) == (old.low, old.high):
+        return old
+    return Space(shape, "binary", np.result_type(old.dtype, dtype).name, low, high)
+
+
+def _two_levels(values: Array) -> tuple[int | None, int | None] | None:
+    """Off and on, if `values` is in a binary encoding. A level that it leaves open is None."""
+    if values.dtype == bool:
+        return 0, 1
+    least, most = values.min().item(), values.max().item()
+    fits = [pair for pair in _BINARY if least in pair and most in pair]
+    if values.dtype.kind == "u":
+        fits = [pair for pair in fits if pair[0] == 0]
+    if not fits:
+        return None
+    low, high = fits[0]
+    if least != most and not (values.dtype.kind != "f" and high - low == 1):
+        on = np.count_nonzero(values == most)
+        if on + np.count_nonzero(values == least) != values.size:
+            return None
+    lows, highs = zip(*fits, strict=True)
+    return low if len(set(lows)) == 1 else None, high if len(set(highs)) == 1 else None
+
+
+def _pack(values: Array) -> Patterns:
+    return Patterns.from_bits(values if values.dtype == bool else values > 0)
+
+
+def _whole(values: Array) -> bool:
+    return values.dtype.kind != "f" or bool((values == np.rint(values)).all())
+
+
+def _misfit(values: Array, wanted: str, where: Where, high: int = 1) -> InputError:
+    flat = values.reshape(len(values), -1)
+    suspects = (
+        i
+        for i, row in enumerate(flat)
+        if _two_levels(row) is None and (high == 1 or row.min() < 0 or row.max() > high)
+    )
+    row = next(suspects, None)
+    place, found = ("The batch", flat) if row is None else (where(row), flat[row])
+    distinct = np.unique(found)
+    shown = ", ".join(f"{value:g}" for value in distinct[:4])
+    if len(distinct) > 4:
+        shown += f" ... {distinct[-1]:g}"
+    return InputError(f"{place} holds the values {shown}, but this learner takes {wanted}.")
