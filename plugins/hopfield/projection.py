@@ -1,0 +1,69 @@
+"""The projection, or pseudo-inverse, rule."""
+
+import numpy as np
+
+from ...core import Array, Batch, Learner, LowRank, Network, Patterns, Tile
+from .hebb import by_neuron, project, without_noise
+
+#: An eigenvalue this much smaller than a pattern's squared length is rounding noise.
+_NOISE = 1e-9
+
+
+class Projection(Learner):
+    """W = X⁺X, which projects onto the span of the patterns: all are stable, however alike.
+
+    Each batch adds the directions that are new, so repeated and dependent patterns do no harm.
+    """
+
+    #: Add the all-ones vector to the span. With the `midpoint` threshold, the memory then
+    #: withstands cues that are mostly erased or flooded.
+    bias: bool = False
+
+    factors = True
+
+    def spanning(self, x: Patterns) -> Patterns:
+        """The vectors to span."""
+        ones = Patterns.from_bits(np.ones((1, *x.shape), bool))
+        return Patterns.join([x, ones]) if self.bias else x
+
+    def prepare(self, batch: Batch, before: Network | None) -> Batch:
+        x = self.spanning(batch.x)
+        rest = x.signs.astype(np.float64)
+        if before is not None:
+            rest -= Learner.fields(self, before, x)
+        if len(rest) > x.size:  # the smaller of the two Gram matrices has the same range
+            values, vectors = np.linalg.eigh(rest.T @ rest)
+            basis = vectors.T[values > _NOISE * x.size]
+        else:
+            values, vectors = np.linalg.eigh(rest @ rest.T)
+            new = values > _NOISE * x.size
+            basis = (vectors[:, new] / np.sqrt(values[new])).T @ rest
+        directions = Patterns.from_values(basis)
+        return Batch(directions, directions, batch.layout)
+
+    def learn(self, tile: Tile) -> Array:
+        return tile.y.values.T @ tile.x.values
+
+    def gram(self, network: Network) -> tuple[Patterns, Array]:
+        """X and (XXᵀ)⁺, since X⁺X = Xᵀ(XXᵀ)⁺X."""
+
+        def build() -> tuple[Patterns, Array]:
+            x = self.spanning(network.inputs)
+            values, vectors = np.linalg.eigh(project(x, x).astype(np.float64))
+            kept = values > _NOISE * x.size
+            return x, (vectors[:, kept] / values[kept]) @ vectors[:, kept].T
+
+        return network.cached("gram", build)
+
+    def fields(self, network: Network, states: Patterns) -> Array:
+        return without_noise(super().fields(network, states))
+
+    def factored(self, network: Network, states: Patterns) -> Array:
+        from ...core.kernels.mixing import mix
+
+        x, inverse = self.gram(network)
+        return mix(project(states, x) @ inverse, x)
+
+    def low_rank(self, network: Network) -> LowRank:
+        x, inverse = self.gram(network)
+        return LowRank(by_neuron(x) @ inverse, by_neuron(x), np.zeros(x.size))

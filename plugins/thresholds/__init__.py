@@ -1,0 +1,1 @@
+"""Threshold policies. Each module is a plugin of its own."""
