@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ...core import Plugin, Preset, hookimpl
+from .aligned import Aligned
 from .vessels import Vessels
 
 ECPHORE_API = 1
@@ -14,7 +15,17 @@ def ecphore_preprocessors() -> Iterator[Plugin]:
 
 
 @hookimpl
+def ecphore_matchers() -> Iterator[Plugin]:
+    yield Plugin("aligned", Aligned)
+
+
+@hookimpl
 def ecphore_presets() -> Iterator[Preset]:
+    yield Preset(
+        "retina",
+        "Identify eyes from photographs or vessel masks, however shifted, turned or lit.",
+        {"preprocess": [{"name": "vessels", "size": 128}], "matcher": "aligned"},
+    )
     yield Preset(
         "retina-thesis",
         "Gu's Hopfield network for vessel masks: thickened, 128 × 128, Hebb's rule.",

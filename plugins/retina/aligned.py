@@ -1,0 +1,87 @@
+"""The `aligned` matcher."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from ...core import ConfigError, Matcher, Matches, Network, Patterns, parallel_map
+
+if TYPE_CHECKING:
+    from .gallery import Gallery, Ranking
+
+# A match must beat its decoy by this factor, unless it scores more than strangers ever do.
+_MARGIN = 1.4
+_CERTAIN = 0.6
+
+
+class Aligned(Matcher):
+    """Match line pictures, such as vessel masks, under shift, rotation and scale.
+
+    The search reaches `shift` times the longer side along each axis, `rotation` degrees and a size
+    of 1 ± `scale`. A score is a correlation of fine detail at the best pose, from 0 to 1.
+
+    The best pattern is accepted if it scores at least `threshold` and clearly beats a decoy: the
+    cue upside down, which has the cue's texture but belongs to no one. The decoy raises the bar
+    where chance does well, as in large galleries or among sparse pictures.
+    """
+
+    aligns = True
+
+    shift: Annotated[float, Meta(ge=0, le=0.35)] = 0.25
+    rotation: Annotated[float, Meta(ge=0, le=180)] = 15.0
+    scale: Annotated[float, Meta(ge=0, le=0.3)] = 0.05
+    threshold: Annotated[float, Meta(gt=0, le=1)] = 0.23
+
+    def match(self, network: Network, cues: Patterns, top: int) -> Matches:
+        from .canvas import AT_REST, describe
+        from .gallery import Gallery
+
+        stored = network.inputs
+        if len(stored.shape) != 2 or not stored.binary:
+            raise ConfigError(
+                f"The {self.title} compares binary pictures (rows, columns), and this memory holds "
+                f"{'binary' if stored.binary else 'graded'} patterns of shape {stored.shape}. "
+                "Preprocess with 'vessels' or 'binarize'."
+            )
+        limits = self.shift, self.rotation, self.scale
+        gallery = network.cached(("aligned", limits), lambda: Gallery(stored, *limits))
+        found = parallel_map(
+            lambda i: self._search(gallery, cues[i : i + 1], top), range(len(cues)), "Aligning"
+        )
+        rankings, accepted = zip(*found, strict=True)
+        # A stranger's best pose means nothing, so it stays as it came.
+        poses = [r.pose if ok else AT_REST for r, ok in zip(rankings, accepted, strict=True)]
+        return Matches(
+            np.stack([ranking.indices for ranking in rankings]),
+            np.stack([ranking.scores for ranking in rankings]),
+            np.array(accepted),
+            [describe(ranking.pose, stored.shape) for ranking in rankings],
+            _laid_over(cues, poses, stored.shape),
+        )
+
+    def _search(self, gallery: "Gallery", cue: Patterns, top: int) -> tuple["Ranking", bool]:
+        from .canvas import canvases
+
+        picture = canvases(cue)[0]
+        known = np.ones_like(picture) if cue.known is None else canvases(cue.known)[0]
+        ranking = gallery.rank(picture, known, top)
+        score = ranking.scores[0]
+        if not self.threshold <= score < _CERTAIN:
+            return ranking, bool(score >= self.threshold)
+        decoy = gallery.rank(picture[::-1].copy(), known[::-1].copy(), 1)
+        return ranking, bool(score >= _MARGIN * decoy.scores[0])
+
+
+def _laid_over(cues: Patterns, poses: list[np.ndarray], shape: tuple[int, ...]) -> Patterns:
+    """The cues in their stored patterns' places. Where a cue does not reach, it is black."""
+    from .canvas import sources
+
+    values = cues.values.copy()
+    known = np.ones(values.shape, bool) if cues.known is None else cues.known.values > 0
+    for i, pose in enumerate(poses):
+        source, inside = sources(pose, shape)
+        values[i], known[i] = values[i, source] * inside, known[i, source] & inside
+    moved = (Patterns.from_bits if cues.binary else Patterns.from_values)(values, shape)
+    # Recall holds known components fixed, noise and all, so only the user may declare them.
+    return moved if cues.known is None else moved.masked(Patterns.from_bits(known, shape))
