@@ -1,0 +1,103 @@
+"""Recall from one layer to another: once, or to and fro."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..core import Answer, Patterns, Plugin, Query, Recaller, hookimpl, iterate
+
+ECPHORE_API = 1
+
+
+def respond(query: Query, previous: Patterns | None) -> Patterns:
+    """The output layer's state for the query's cues. On a tie a neuron stays as in `previous`."""
+    fields = query.network.fields(query.cues)
+    if query.threshold is not None:
+        return query.fire(fields, previous)
+    return Patterns.from_values(fields, query.network.layout.outputs.shape)
+
+
+def _packed(query: Query, answers: Patterns) -> Patterns:
+    """Answers as bits, if bits were learned and the answers hold nothing else."""
+    if answers.binary or query.network.layout.outputs.domain != "binary":
+        return answers
+    on = answers.values == 1
+    if np.count_nonzero(on) != np.count_nonzero(answers.values):
+        return answers
+    return Patterns.from_bits(on, answers.shape)
+
+
+def _ties(query: Query, answers: Patterns) -> list[dict[str, Any]] | None:
+    """For each cue, the classes that share the first place, if several do."""
+    network = query.network
+    if network.layout.mode != "classes" or network.reverse:
+        return None
+    values = answers.values
+    first = (values == values.max(1, keepdims=True)) & (values > 0)
+    details: list[dict[str, Any]] = [{} for _ in values]
+    for cue in np.flatnonzero(first.sum(1) > 1):
+        details[cue]["tie"] = [network.layout.classes[k] for k in np.flatnonzero(first[cue])]
+    return details
+
+
+class OneStep(Recaller):
+    """Pass the cue through the weights once, and through the threshold if the model has one.
+
+    In an autoassociative memory, components that a cue marks as known are kept.
+    """
+
+    def recall(self, query: Query) -> Answer:
+        if query.network.layout.mode == "auto":
+            answers = query.hold(respond(query, query.cues))
+        else:
+            answers = respond(query, None)
+        answers = _packed(query, answers)
+        return Answer(answers, details=_ties(query, answers))
+
+
+class Bidirectional(Recaller):
+    """Pass the cue from layer to layer until both are stable. A step is a round trip.
+
+    A neuron keeps its state on a tie; the answering layer starts off. Components that a cue
+    marks as known are held fixed.
+    """
+
+    needs = ("bidirectional",)
+
+    def recall(self, query: Query) -> Answer:
+        layout = query.network.layout
+        first = respond(query, query.cues if layout.mode == "auto" else None)
+        binary = first.binary
+        seam = first.data.shape[1]
+
+        # Both layers make up the state, side by side, as words if they are bits.
+        def join(y: Patterns, x: Patterns) -> Patterns:
+            data = np.hstack([y.data, x.data if binary else x.values])
+            return Patterns(data, (data.shape[1] * (64 if binary else 1),), binary)
+
+        def split(state: Patterns) -> tuple[Patterns, Patterns]:
+            y = Patterns(state.data[:, :seam], layout.outputs.shape, binary)
+            return y, Patterns(state.data[:, seam:], layout.inputs.shape, binary)
+
+        def as_layer(x: Patterns) -> Patterns:
+            return Patterns.from_bits(x.values > 0.5, x.shape) if binary and not x.binary else x
+
+        def round_trip(query: Query, state: Patterns) -> Patterns:
+            y, x = split(state)
+            back = replace(query, network=query.network.reversed, cues=y, reference=query.cues)
+            x = as_layer(query.hold(respond(back, x)))
+            return join(respond(replace(query, cues=x), y), x)
+
+        answer = iterate(query, round_trip, start=join(first, as_layer(query.cues)))
+        answer.patterns = _packed(query, split(answer.patterns)[0])
+        answer.history = [split(state)[0] for state in answer.history or ()]
+        answer.details = _ties(query, answer.patterns)
+        return answer
+
+
+@hookimpl
+def ecphore_recallers() -> Iterator[Plugin[Recaller]]:
+    yield Plugin("one-step", OneStep)
+    yield Plugin("bidirectional", Bidirectional)
