@@ -1,0 +1,1 @@
+"""Timings beside the strongest rivals. Run `python -m benchmarks` from the repository root."""
