@@ -1,0 +1,274 @@
+"""The `ecphore` command: arguments in, one library call, results printed.
+
+The library is imported inside the commands, so that `--help` answers at once.
+"""
+
+import argparse
+import sys
+import textwrap
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import ecphore
+
+Args = argparse.Namespace
+
+
+def demo(args: Args) -> None:
+    """Learn generated retinas, damage them, recall them, and draw the result.
+
+    example: ecphore demo
+    """
+    from .core.evaluate.demo import demo
+
+    print(demo(args.dir, ecphore.create))
+
+
+def learn(args: Args) -> None:
+    """Add files or folders to a knowledge base, which the first use creates.
+
+    examples:
+      ecphore learn eyes.zarr masks/ --config retina-thesis
+      ecphore learn people.zarr photos/ --config retina --label-from folder
+      ecphore learn iris.h5 iris.csv --learner fuzzy-alpha-beta --label-column species
+      ecphore learn pairs.zarr in/ --targets out/ --learner alpha-beta --set learner.kind=min
+    """
+    from .core.terminal import change_line
+    from .store import stored_config
+
+    config = _config(args, stored_config(args.kb))
+    kb = ecphore.KnowledgeBase(args.kb, config, client=args.scheduler)
+    options = {"replace": args.replace, "label_from": args.label_from, **_reading(args)}
+    print(change_line(kb.learn(args.inputs, args.targets, **options), kb))
+
+
+def recall(args: Args) -> None:
+    """Restore damaged patterns.
+
+    examples:
+      ecphore recall eyes.zarr damaged/ --out restored/
+      ecphore recall eyes.zarr cue.png --threshold regional --set threshold.block=16 --json
+      ecphore recall eyes.zarr cue.png --trace --out steps/
+    """
+    from .core.config import call_overrides
+    from .core.export import save_recall
+    from .core.terminal import emit, recall_line
+
+    if args.trace and args.out is None:
+        raise ecphore.InputError("--trace writes pictures; say where with --out DIR.")
+    kb = ecphore.open(args.kb, client=args.scheduler)
+    choices = call_overrides({"recaller": args.recaller, "threshold": args.threshold}, args.set)
+    options = {"trace": args.trace, "reverse": args.reverse, **choices, **_reading(args)}
+    result = kb.recall(args.cues, args.known, args.reference, args.max_steps, **options)
+    if args.out is not None:
+        inputs = [args.kb, *args.cues, *filter(None, (args.known, args.reference))]
+        save_recall(kb, result, args.out, reverse=args.reverse, protect=inputs)
+    emit(result.rows(), args.json, recall_line)
+
+
+def identify(args: Args) -> None:
+    """Say whose pattern each cue is, or that it is a stranger's.
+
+    example: ecphore identify people.zarr new.jpg --top 3
+    """
+    from .core.terminal import emit, identify_line
+
+    result = ecphore.open(args.kb).identify(args.cues, args.top, **_reading(args))
+    emit(result.rows(), args.json, identify_line)
+
+
+def forget(args: Args) -> None:
+    """Remove patterns for good, as if they had never been learned.
+
+    example: ecphore forget people.zarr ana/left-1 ana/left-2
+    """
+    from .core.terminal import change_line
+
+    kb = ecphore.open(args.kb, client=args.scheduler)
+    print(change_line(kb.forget(args.names), kb))
+
+
+def info(args: Args) -> int:
+    """Show a knowledge base's config, sizes and revisions.
+
+    example: ecphore info eyes.zarr --verify
+    """
+    from . import store
+    from .core.terminal import emit
+
+    report = store.info(args.kb, args.verify)
+    emit([report.as_dict()], args.json, lambda _: str(report))
+    return 1 if report.damage else 0
+
+
+def names(args: Args) -> None:
+    """List the names and labels of the learned patterns.
+
+    example: ecphore names people.zarr
+    """
+    from .core.terminal import emit, name_line
+
+    kb = ecphore.open(args.kb)
+    pairs = zip(kb.names, kb.labels, strict=False)
+    emit(({"name": name, "label": label} for name, label in pairs), args.json, name_line)
+
+
+def copy(args: Args) -> None:
+    """Copy a knowledge base: to another format or config, or as of an earlier revision.
+
+    examples:
+      ecphore copy eyes.zarr eyes.h5
+      ecphore copy eyes.zarr better.zarr --learner projection
+    """
+    from . import store
+    from .core.terminal import counted
+
+    changed = args.config or args.learner or args.set
+    config = _config(args, store.stored_config(args.source)) if changed else None
+    kb = store.copy(args.source, args.destination, config, at=args.at)
+    print(f"Copied {counted(len(kb), 'pattern')} to {args.destination}.")
+
+
+def run(args: Args) -> None:
+    """Run an experiment file, and write its CSV and its HTML report.
+
+    example: ecphore run examples/capacity.toml --out results/
+    """
+    from .core.evaluate.experiment import run
+
+    print(run(args.experiment, args.out, data=args.data))
+
+
+def plugins(args: Args) -> None:
+    """List the installed plugins, or describe one.
+
+    example: ecphore plugins regional
+    """
+    from .core import catalog
+    from .core.registry import default_registry
+    from .core.terminal import emit
+
+    registry = default_registry()
+    if args.name:
+        emit(catalog.lookup(registry, args.name), args.json, catalog.format_details)
+    elif args.json:
+        emit(catalog.listing(registry), True, str)
+    else:
+        print(catalog.format_listing(catalog.listing(registry)))
+
+
+def _config(args: Args, stored: dict[str, Any] | None) -> dict[str, Any]:
+    from .core.config import compose
+    from .core.registry import default_registry
+
+    return compose(args.config, {"learner": args.learner}, args.set, stored, default_registry())
+
+
+def _reading(args: Args) -> dict[str, Any]:
+    return {"label_column": args.label_column, "stacked": args.stacked}
+
+
+_FLAG: dict[str, Any] = {"action": "store_true"}
+_ARGUMENTS: dict[str, dict[str, Any]] = {
+    "kb": {"metavar": "KB", "help": "a Zarr folder, an .h5 file, or an s3:// address"},
+    "source": {"metavar": "SRC", "help": "the knowledge base to copy"},
+    "destination": {"metavar": "DST", "help": "a new path; .h5 for HDF5"},
+    "inputs": {"metavar": "INPUT", "nargs": "+", "help": "images, arrays, tables, or folders"},
+    "cues": {"metavar": "CUE", "nargs": "+", "help": "images, arrays, tables, or folders"},
+    "names": {"metavar": "NAME", "nargs": "+", "help": "as `ecphore names` lists them"},
+    "name": {"metavar": "NAME", "nargs": "?", "help": "the plugin to describe"},
+    "experiment": {"metavar": "EXPERIMENT.toml", "type": Path, "help": "the experiment's file"},
+    "dir": {
+        "metavar": "DIR",
+        "nargs": "?",
+        "type": Path,
+        "default": Path("ecphore-demo"),
+        "help": "where to write (default: %(default)s)",
+    },
+    "--config": {"metavar": "FILE|PRESET", "help": "a TOML file or a preset"},
+    "--learner": {"metavar": "NAME", "help": "the learning rule; see `ecphore plugins`"},
+    "--recaller": {"metavar": "NAME", "help": "other dynamics than the stored ones"},
+    "--threshold": {"metavar": "NAME", "help": "another policy than the stored one"},
+    "--set": {
+        "metavar": "KEY=VALUE",
+        "action": "append",
+        "default": [],
+        "help": "set one config value; may be repeated",
+    },
+    "--targets": {"metavar": "DIR", "help": "the outputs of pairs, matched to inputs by name"},
+    "--label-from": {"choices": ["folder"], "help": "label each file by its folder"},
+    "--label-column": {"metavar": "NAME", "help": "the column of a table that holds labels"},
+    "--stacked": {
+        "action": argparse.BooleanOptionalAction,
+        "help": "whether the first axis of an array file counts patterns",
+    },
+    "--replace": _FLAG | {"help": "relearn known names whose content has changed"},
+    "--known": {"metavar": "MASK", "help": "a mask, white where the cues can be trusted"},
+    "--reference": {"metavar": "PATH", "help": "the true patterns, for an oracle threshold"},
+    "--max-steps": {"metavar": "N", "type": int, "default": 100, "help": "default: %(default)s"},
+    "--reverse": _FLAG | {"help": "cue a bidirectional memory with its targets"},
+    "--trace": _FLAG | {"help": "also write each cue's steps and energy as a picture"},
+    "--top": {"metavar": "K", "type": int, "default": 1, "help": "show the K nearest"},
+    "--at": {"metavar": "REVISION", "type": int, "help": "leave out what was learned later"},
+    "--data": {"metavar": "DIR", "type": Path, "help": "your own data, in place of the file's"},
+    "--out": {"metavar": "DIR", "type": Path, "help": "the folder to write to"},
+    "--verify": _FLAG | {"help": "check every tile and name what is damaged"},
+    "--scheduler": {"metavar": "ADDRESS", "help": "spread the tiles over a Dask cluster"},
+    "--json": _FLAG | {"help": "print one JSON object a line"},
+}
+_CONFIG, _FILES = "--config --learner --set", "--label-column --stacked"
+_COMMANDS: dict[Callable[[Args], int | None], str] = {
+    demo: "dir",
+    learn: f"kb inputs {_CONFIG} --targets --label-from {_FILES} --replace --scheduler",
+    recall: "kb cues --out --recaller --threshold --set --max-steps --known --reference --reverse "
+    f"--trace {_FILES} --scheduler --json",
+    identify: f"kb cues --top {_FILES} --json",
+    forget: "kb names --scheduler",
+    info: "kb --verify --json",
+    names: "kb --json",
+    copy: f"source destination --at {_CONFIG}",
+    run: "experiment --out --data",
+    plugins: "name --json",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> Any:
+        self.exit(2, f"{self.prog}: {message}\nSee `{self.prog} --help`.\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    """The command line's grammar."""
+    top = _Parser(prog="ecphore", description=ecphore.__doc__, epilog="Start with: ecphore demo")
+    top.add_argument("--version", action="version", version=f"ecphore {ecphore.__version__}")
+    commands = top.add_subparsers(title="commands", metavar="COMMAND")
+    for command, arguments in _COMMANDS.items():
+        summary, _, examples = (command.__doc__ or "").partition("\n\n")
+        each = commands.add_parser(
+            command.__name__,
+            help=summary,
+            description=summary,
+            epilog=textwrap.dedent(examples),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        each.set_defaults(command=command)
+        for name in arguments.split():
+            each.add_argument(name, **_ARGUMENTS[name])
+    return top
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit code."""
+    grammar = parser()
+    args = grammar.parse_args(arguments)
+    if "command" not in args:
+        grammar.print_help()
+        return 0
+    from .core.terminal import run_command
+
+    return run_command(lambda: args.command(args))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

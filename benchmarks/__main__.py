@@ -56,7 +56,9 @@ def main() -> int:
         import_module(f"{__package__}.{module.stem}")
     blas = {each.get("architecture") for each in threadpoolctl.threadpool_info()} - {None}
     print(f"{threads()} threads; BLAS kernel: {', '.join(sorted(blas))}\n")
-    print("| Work | ecphore | Peak memory | Rival | Its time | Ratio | Target |\n" + "|---" * 7 + "|")
+    print(
+        "| Work | ecphore | Peak memory | Rival | Its time | Ratio | Target |\n" + "|---" * 7 + "|"
+    )
     all_agreed = True
     for case in CASES:
         if not wanted or any(text in case.work for text in wanted):

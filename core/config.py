@@ -129,6 +129,36 @@ def apply_settings(config: Config, settings: Iterable[str]) -> Config:
     return config
 
 
+def compose(
+    source: ConfigSource,
+    options: Mapping[str, Any],
+    settings: Sequence[str],
+    stored: Config | None,
+    registry: Registry,
+) -> Config:
+    """A command line's config. Without `source`, what it leaves unsaid is as in `stored`."""
+    given = load_config(source, options, registry)
+    if source is not None or stored is None:
+        return apply_settings(given, settings)
+    base = _tidy(stored)
+    learner = apply_settings(overlay(base, given), settings)["learner"]["name"]
+    if learner != base["learner"]["name"]:  # what the old learner chose goes with it
+        old = registry.entry("learner", base["learner"]["name"]).record.factory
+        chosen = [
+            key for key in COMPONENTS[1:] if key in base and base[key]["name"] == getattr(old, key)
+        ]
+        base = {key: value for key, value in base.items() if key not in (*chosen, "weights")}
+    return apply_settings(overlay(base, given), settings)
+
+
+def call_overrides(options: Mapping[str, Any], settings: Sequence[str]) -> Config:
+    """The recaller and threshold that a command line asks for, for one recall."""
+    config = apply_settings(_tidy(options), settings)
+    for key in config.keys() - options.keys():
+        raise ConfigError(f"Recall can set {' and '.join(options)}; to change {key}, use `copy`.")
+    return config
+
+
 def _parse_value(text: str) -> Any:
     """A TOML value; a bare word stands for itself."""
     spelling = text.lower() if text.lower() in ("true", "false") else text

@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
@@ -28,9 +27,19 @@ class _Settings:
     memory_mib: int | None = None
 
 
+class Listener:
+    """Is told what long jobs are doing. This one ignores it."""
+
+    def progress(self, title: str, done: int, total: int) -> None:
+        """`done` of a job's `total` parts are finished."""
+
+    def compiling(self) -> None:
+        """A kernel is about to be compiled, which takes about a second."""
+
+
 _settings = _Settings()
 _worker = threading.local()
-_reporter: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("report", default=None)
+_listeners = [Listener()]
 
 
 def configure(*, threads: int | None = None, memory_mib: int | None = None) -> None:
@@ -150,18 +159,23 @@ def _ahead(task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
 
 def progress(items: Iterable[T], total: int, title: str) -> Iterator[T]:
     """Pass `items` through, and tell whoever listens how far they are."""
-    report = _reporter.get() if title else None
+    outermost = title and not getattr(_worker, "busy", False)
     for done, item in enumerate(items, 1):
-        if report:
-            report(title, done, total)
+        if outermost:
+            listener().progress(title, done, total)
         yield item
 
 
+def listener() -> Listener:
+    """Whoever listens to this process's jobs."""
+    return _listeners[-1]
+
+
 @contextmanager
-def report_progress(report: Callable[[str, int, int], None]) -> Iterator[None]:
-    """Within the block, long jobs call `report(title, done, total)`."""
-    token = _reporter.set(report)
+def listening(new: Listener) -> Iterator[None]:
+    """Within the block, jobs report to `new`."""
+    _listeners.append(new)
     try:
         yield
     finally:
-        _reporter.reset(token)
+        _listeners.remove(new)

@@ -64,7 +64,7 @@ class Space(msgspec.Struct, frozen=True):
         if self.domain == "binary":
             return _pack(values)
         if self.domain == "unit" and self.range[1] != 1:
-            return Patterns.from_values(np.divide(values, self.range[1]))
+            return Patterns.from_values(np.divide(values, self.range[1], dtype=np.float64))
         return Patterns.from_values(values.astype(self.value_type, order="C"))
 
     def encode_cues(self, values: Array, domains: Sequence[Domain], where: Where) -> Patterns:

@@ -4,9 +4,23 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 from numba.extending import intrinsic
 
+from ..resources import listener
+
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _Announcer(event.Listener):
+    def on_start(self, _: Any) -> None:
+        listener().compiling()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: F, *, reassociate: bool = False) -> F:
