@@ -1,0 +1,83 @@
+"""Tile tasks on a Dask cluster."""
+
+import pickle
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from ..core.errors import ConfigError, StoreError
+from ..core.resources import progress
+from .stored import cause
+
+_CONNECT_SECONDS = 10
+_AHEAD_PER_THREAD = 3
+
+
+class Cluster:
+    """A `Mapper` over a Dask client, or over its own connection to a scheduler's address."""
+
+    def __init__(self, client: Any) -> None:
+        if not isinstance(client, str) and not hasattr(client, "submit"):
+            raise ConfigError(f"A client is a Dask Client or a scheduler address, not {client!r}.")
+        self.given = client
+
+    @cached_property
+    def client(self) -> Any:
+        """The connection, which is made when it is first needed."""
+        if not isinstance(self.given, str):
+            return self.given
+        try:
+            from distributed import Client
+        except ImportError:
+            raise ConfigError("A scheduler needs Dask: pip install 'ecphore[dask]'.") from None
+        try:
+            return Client(self.given, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise StoreError(
+                f"Cannot reach a Dask scheduler at {self.given}: {cause(error)}."
+            ) from error
+
+    def close(self) -> None:
+        """End the connection, unless it is the user's."""
+        if isinstance(self.given, str) and "client" in vars(self):
+            vars(self).pop("client").close()
+
+    def __call__(
+        self, task: Callable[[Any], Any], items: Sequence[Any], title: str
+    ) -> Iterator[Any]:
+        return progress(self._results(task, items), len(items), title)
+
+    def _results(self, task: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+        client = self.client
+        import cloudpickle
+        from distributed import KilledWorker, wait
+
+        ahead = _AHEAD_PER_THREAD * max(1, sum(client.nthreads().values()))
+        # Sent once, and as a task, so that the scheduler can remake it if its worker dies.
+        shared = client.submit(pickle.loads, cloudpickle.dumps(task), pure=False)
+        pending: deque[Any] = deque()
+        try:
+            for item in items:
+                pending.append(client.submit(_call, shared, item, pure=False))
+                if len(pending) > ahead:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        except Exception as error:
+            # No task may go on writing behind the back of a caller who is clearing up.
+            wait(list(pending))
+            if isinstance(error, KilledWorker):
+                raise StoreError(
+                    "A task killed several Dask workers in turn. Give them more memory."
+                ) from error
+            raise
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cluster, (
+            self.given if isinstance(self.given, str) else self.given.scheduler.address,
+        )
+
+
+def _call(task: Callable[[Any], Any], item: Any) -> Any:
+    return task(item)

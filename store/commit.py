@@ -1,0 +1,137 @@
+"""The commit: the one JSON document that says what a revision consists of."""
+
+import re
+import zlib
+from typing import Literal
+
+import msgspec
+
+from ..core.errors import StoreError
+from ..core.state import Head
+
+FORMAT_VERSION = 1
+#: A node's name: the revision and the transaction that wrote it, and its role.
+NODE = re.compile(r"r(\d+)-[0-9a-f]{16}-[a-z]+\d*")
+
+
+class Damaged(StoreError):
+    """Stored bytes that are missing, or not those that were committed."""
+
+
+class Superseded(StoreError):
+    """Another writer has replaced the revision that was being read or built upon."""
+
+
+class TextRef(msgspec.Struct, frozen=True):
+    """A JSON document."""
+
+    node: str
+    crc32: int
+
+
+class ArrayRef(msgspec.Struct, frozen=True):
+    """A two-dimensional array, with the checksum of each tile, row by row."""
+
+    node: str
+    shape: tuple[int, int]
+    dtype: str
+    tile: tuple[int, int]
+    crc32: tuple[int, ...]
+
+
+class SideRef(msgspec.Struct, frozen=True):
+    """The inputs or outputs of a segment, a row a pattern."""
+
+    array: ArrayRef
+    shape: tuple[int, ...]
+    packed: bool
+
+
+class SegmentRef(msgspec.Struct, frozen=True):
+    """Pairs that are stored together."""
+
+    count: int
+    table: TextRef
+    inputs: SideRef | None
+    outputs: SideRef | None
+
+    @property
+    def nodes(self) -> set[str]:
+        """The nodes that hold it."""
+        return {self.table.node, *(side.array.node for side in (self.inputs, self.outputs) if side)}
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """One line of the log. It names no pattern, so that forgetting can be final."""
+
+    revision: int
+    transaction: str
+    time: str
+    action: Literal["create", "learn", "forget", "copy", "rebuild"]
+    added: int
+    removed: int
+    count: int
+
+
+class Commit(msgspec.Struct, frozen=True):
+    """One revision."""
+
+    head: Head
+    segments: list[SegmentRef]
+    arrays: dict[str, ArrayRef]
+    #: The latest entries. Older ones move to `archive`, so that opening stays quick.
+    log: list[Entry]
+    archive: TextRef | None
+
+    @property
+    def nodes(self) -> set[str]:
+        """All nodes that the revision needs."""
+        refs = [*self.arrays.values(), self.archive]
+        return {ref.node for ref in refs if ref}.union(*(each.nodes for each in self.segments))
+
+    @property
+    def weights(self) -> str | None:
+        """The node of the main matrix."""
+        return self.arrays["weights"].node if "weights" in self.arrays else None
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+class _Envelope(_Versioned):
+    weights: str | None
+    crc32: int
+    # As text, so that the checksum covers exact bytes whoever reformats the JSON around it.
+    commit: str
+
+
+def seal(commit: Commit) -> bytes:
+    """A commit with its format version and checksum."""
+    text = msgspec.json.encode(commit)
+    envelope = _Envelope(FORMAT_VERSION, commit.weights, zlib.crc32(text), text.decode())
+    return msgspec.json.encode(envelope)
+
+
+def unseal(sealed: bytes, path: str) -> Commit:
+    """The commit that `seal` was given."""
+    try:
+        version = msgspec.json.decode(sealed, type=_Versioned).format
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"{path} has format version {version}, and this ecphore reads up to "
+                f"{FORMAT_VERSION}. Upgrade ecphore."
+            )
+        envelope = msgspec.json.decode(sealed, type=_Envelope)
+        if zlib.crc32(envelope.commit.encode()) != envelope.crc32:
+            raise ValueError("its checksum does not match")
+        commit = msgspec.json.decode(envelope.commit, type=Commit)
+        if (version, envelope.weights) != (FORMAT_VERSION, commit.weights):
+            raise ValueError("it contradicts itself")
+        if not all(map(NODE.fullmatch, commit.nodes)):
+            raise ValueError("it refers to something that is no node")
+    except (msgspec.DecodeError, ValueError) as error:
+        raise Damaged(
+            f"The commit record of {path} is damaged ({error}). Restore it from a backup."
+        ) from None
+    return commit

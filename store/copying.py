@@ -1,0 +1,215 @@
+"""`copy`: to another format, another config or an earlier revision, and the cure for damage."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+from msgspec.structs import replace as amend
+
+from ..core import learning
+from ..core.config import Config, ConfigSource, Options, describe, load_config, overlay
+from ..core.errors import ConfigError, InputError, StoreError
+from ..core.lesson import read_lesson
+from ..core.matrix import Matrix
+from ..core.memory import Memory
+from ..core.model import Model
+from ..core.network import patterns_not_kept
+from ..core.records import Records, Segment
+from ..core.registry import Registry, default_registry
+from ..core.resources import require_memory
+from ..core.space import Layout
+from ..core.state import Head, State, restore_model
+from .backend import Location, locate
+from .commit import Damaged, Entry, Superseded
+from .knowledge_base import KnowledgeBase
+from .stored import StoredSegment, existing, newest, read_log, stored_arrays
+from .writing import log_entry
+
+
+@dataclass(frozen=True)
+class _Original:
+    """A revision without its model, whose plugins may be missing or of another version."""
+
+    head: Head
+    records: Records
+    arrays: dict[str, Matrix]
+    log: list[Entry]
+
+
+def copy(
+    source: Location | Memory,
+    destination: Location,
+    config: ConfigSource = None,
+    *,
+    at: int | None = None,
+    registry: Registry | None = None,
+    client: Any = None,
+    **options: Unpack[Options],
+) -> KnowledgeBase:
+    """Make a new knowledge base from another, or from a Memory. The source is only read.
+
+    Keys of the config that are not given stay as they are. Weights are relearned from the kept
+    patterns if the learner changes, if they are damaged, or for `at`, an earlier revision (less
+    what has been forgotten since).
+    """
+    if registry is None:
+        own = isinstance(source, Memory)
+        registry = source._state.model.registry if own else default_registry()  # type: ignore[union-attr]
+    given = load_config(config, options, registry)
+    while True:
+        with suppress(Superseded):
+            original = _as_of(_original(source), at)
+            return _copy(original, destination, given, registry, client)
+
+
+def _original(source: Location | Memory) -> _Original:
+    if isinstance(source, Memory) and not isinstance(source, KnowledgeBase):
+        state = source._state
+        return _Original(state.head, state.records, dict(state.arrays), [])
+    backend = locate(source.path if isinstance(source, KnowledgeBase) else source)
+    commit = existing(backend).commit
+    try:
+        log = read_log(backend, commit)
+    except Damaged:
+        log = commit.log
+    records = Records(StoredSegment(backend, ref) for ref in commit.segments)
+    return _Original(commit.head, records, dict(stored_arrays(backend, commit)), log)
+
+
+def _as_of(original: _Original, at: int | None) -> _Original:
+    head, records, arrays = original.head, original.records, original.arrays
+    if at is None:
+        return original
+    if isinstance(at, bool) or not hasattr(at, "__index__") or not 0 <= at <= head.revision:
+        raise InputError(f"There is no revision {at!r}: they run from 0 to {head.revision}.")
+    table = records.table
+    if later := {
+        name for name, when in zip(table.names, table.revisions, strict=True) if when > at
+    }:
+        records, arrays = records.without(later), {}
+    log = [entry for entry in original.log if entry.revision <= at]
+    return _Original(amend(head, revision=int(at)), records, arrays, log)
+
+
+def _copy(
+    original: _Original, destination: Location, given: Config, registry: Registry, client: Any
+) -> KnowledgeBase:
+    taken = StoreError(f"{destination} is already a knowledge base. Copy to a new path.")
+    if newest(locate(destination)):
+        raise taken
+    config = _new_config(original.head, given, registry)
+    base = KnowledgeBase(destination, config, registry=registry, client=client)
+
+    def commit(original: _Original, action: str) -> None:
+        def plan(empty: State) -> tuple[State, Sequence[Entry]]:
+            if base._pin.revision:
+                raise taken
+            state = _carried_over(original, empty)
+            head = amend(state.head, revision=original.head.revision + 1)
+            state = replace(state, head=amend(head, serial=original.head.serial))
+            return state, [*original.log, log_entry(state, action)]
+
+        base._transact(plan)
+
+    try:
+        commit(original, "copy")
+    except Damaged:
+        if not (original.arrays and original.head.config["keep_patterns"]):
+            raise
+        commit(replace(original, arrays={}), "rebuild")
+    return base
+
+
+def _new_config(head: Head, given: Config, registry: Registry) -> Config:
+    """The stored config with the given keys, less what only suited the old learner."""
+    stored = {key: value for key, value in head.config.items() if value is not None}
+    name = stored["learner"]["name"]
+    if given.get("learner", {}).get("name", name) != name:
+        known = registry.has("learner", name)
+        usual = registry.entry("learner", name).record.factory.matcher if known else None
+        dropped = {"recaller", "threshold", "weights"}
+        if stored["matcher"]["name"] == usual or not registry.has(
+            "matcher", stored["matcher"]["name"]
+        ):
+            dropped.add("matcher")
+        stored = {key: value for key, value in stored.items() if key not in dropped}
+    elif not registry.has("learner", name):
+        restore_model(head, registry)  # raises, with the package to install
+    return overlay(stored, given)
+
+
+def _carried_over(original: _Original, empty: State) -> State:
+    """The original's pairs under the model of `empty`."""
+    old, layout, model = original.head, original.head.layout, empty.model
+    if layout is None or not len(original.records):
+        return empty
+    done = _steps_done(old.config["preprocess"], model.config["preprocess"])
+    fitted = (old.fitted or [])[:done]
+    unchanged = done == len(model.preprocess)
+    keep = model.config["keep_patterns"]
+    same_rule = (old.config["learner"], old.state_version) == (
+        model.config["learner"],
+        model.learner.state_version,
+    )
+    same_form = (model.config["weights"] or old.weights) == old.weights == "matrix"
+    if original.arrays and unchanged and same_rule and same_form:
+        records = original.records
+        if keep and not old.config["keep_patterns"]:
+            raise patterns_not_kept("A copy with keep_patterns = true")
+        if not keep and old.config["keep_patterns"]:
+            records = Records(Segment(_hashed(each).table, None, None) for each in records.segments)
+        head = amend(empty.head, layout=layout, fitted=fitted, weights="matrix")
+        return State(head, model, records, original.arrays)
+    if not old.config["keep_patterns"]:
+        raise patterns_not_kept("Relearning for a copy")
+    pairs = Segment.join(original.records.segments)
+    binary = layout.inputs.domain == layout.outputs.domain == "binary"
+    fits = same_rule or (
+        binary and "binary" in model.learner.domains and model.learner.modes[0] == layout.mode
+    )
+    if not (unchanged and fits):
+        pairs, layout, more = _recoded(
+            pairs, layout, replace(model, preprocess=model.preprocess[done:])
+        )
+        fitted += more
+    pairs = pairs if keep else _hashed(pairs)
+    state = learning.add(empty, pairs, layout, learning.MATRIX_LIMIT, relearn=False)
+    return replace(state, head=amend(state.head, fitted=fitted))
+
+
+def _steps_done(stored: list[Any], wanted: list[Any]) -> int:
+    """How many of the wanted preprocessors the stored patterns have been through."""
+    if wanted and wanted[: len(stored)] != stored:
+        raise ConfigError(
+            f"The patterns are stored after {describe(stored)}, so cannot be made to match "
+            f"{describe(wanted)}.\nList new steps after the stored ones, or learn the "
+            "original files again."
+        )
+    return len(stored) if wanted else 0
+
+
+def _recoded(pairs: Segment, layout: Layout, model: Model) -> tuple[Segment, Layout, list[Any]]:
+    """Pairs as `model` would store them if it were given them in the user's numbers."""
+    from ..core.model import as_choice
+    from ..core.space import settle
+
+    assert pairs.inputs is not None
+    size = pairs.count * layout.inputs.size * layout.inputs.value_type.itemsize
+    require_memory(2 * size, "Converting the patterns", "Copy on a machine with more.")
+    x = layout.inputs.decode(pairs.inputs)
+    y = None if pairs.outputs is None else layout.outputs.decode(pairs.outputs)
+    lesson = read_lesson(State.empty(model), x, y, pairs.table.names, pairs.table.labels)
+    domains = model.learner.domains
+    inputs = settle(lesson.x.values, domains, None, lesson.x.where)
+    outputs = settle(lesson.y.values, domains, None, lesson.y.where) if lesson.y else inputs
+    targets = outputs.encode(lesson.y.values) if lesson.y else None
+    segment = Segment(pairs.table, inputs.encode(lesson.x.values), targets)
+    return segment, Layout(inputs, outputs, lesson.mode, 0), list(map(as_choice, lesson.x.steps))
+
+
+def _hashed(pairs: Segment) -> Segment:
+    """Pairs with the digests by which they are known once their patterns are dropped."""
+    assert pairs.inputs is not None
+    table = amend(pairs.table, digests=learning._digests(pairs.inputs, pairs.outputs))
+    return Segment(table, pairs.inputs, pairs.outputs)

@@ -1,0 +1,197 @@
+"""A stored revision as the core sees it: parts that load on first use and check themselves."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from ..core.errors import StoreError
+from ..core.matrix import Matrix
+from ..core.patterns import Array, Patterns
+from ..core.records import Segment, Table
+from .backend import Backend, Dataset, Root
+from .commit import (
+    ArrayRef,
+    Commit,
+    Damaged,
+    Entry,
+    SegmentRef,
+    SideRef,
+    Superseded,
+    TextRef,
+    unseal,
+)
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A commit, and the root that it was read from."""
+
+    root: Root
+    commit: Commit
+
+
+def newest(backend: Backend, known: Revision | None = None) -> Revision | None:
+    """The current revision, which is `known` itself if that still holds; None if there is none."""
+    try:
+        root = backend.root()
+    except OSError as error:
+        raise StoreError(f"Cannot read {backend.path}: {cause(error)}.") from error
+    if root is None:
+        return None
+    if known is not None and known.root == root:
+        return known
+    return Revision(root, unseal(root.sealed, backend.path))
+
+
+def existing(backend: Backend, known: Revision | None = None) -> Revision:
+    """The current revision, of which there must be one."""
+    revision = newest(backend, known)
+    if revision is None:
+        raise StoreError(
+            f"There is no knowledge base at {backend.path}. Check the path, or make one "
+            "with `ecphore learn`."
+        )
+    return revision
+
+
+def cause(error: BaseException) -> str:
+    """A library's exception on one line."""
+    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
+    return text.strip().splitlines()[0].rstrip(".")
+
+
+def checksum(cells: Array) -> int:
+    """The CRC-32 of a tile's cells, row by row and little-endian."""
+    return zlib.crc32(np.ascontiguousarray(cells, cells.dtype.newbyteorder("<")).data)
+
+
+class DamagedPart(Damaged):
+    """Damage to one node of a revision whose commit is sound."""
+
+    def __init__(self, path: str, part: str) -> None:
+        super().__init__(path, part)
+        self.path, self.part = path, part
+
+    def __str__(self) -> str:
+        return (
+            f"{self.path} is damaged: {self.part}.\n`ecphore info --verify` lists all damage, "
+            "and `ecphore copy` rebuilds weights from sound patterns."
+        )
+
+
+@contextmanager
+def _reading(backend: Backend, node: str, part: str) -> Iterator[None]:
+    """Tell why a node could not be read: it was swept, is out of reach, or is damaged."""
+    try:
+        yield
+    except (StoreError, MemoryError, ImportError):
+        raise
+    except Exception as error:
+        if backend.is_outage(error):
+            raise StoreError(f"Cannot read {backend.path}: {cause(error)}.") from error
+        if node not in existing(backend).commit.nodes:
+            raise Superseded(
+                f"{backend.path} has changed since these weights were taken from it. "
+                "Call weights() again."
+            ) from None
+        reason = "missing" if isinstance(error, FileNotFoundError) else cause(error)
+        raise DamagedPart(backend.path, f"{part} in {node} ({reason})") from error
+
+
+def _expect(found: int, committed: int) -> None:
+    if found != committed:
+        raise ValueError("the checksum does not match")
+
+
+def read_text(backend: Backend, ref: TextRef, part: str) -> bytes:
+    """A JSON node's checked bytes."""
+    with _reading(backend, ref.node, part):
+        text = backend.text(ref.node)
+        _expect(zlib.crc32(text), ref.crc32)
+    return text
+
+
+def read_log(backend: Backend, commit: Commit) -> list[Entry]:
+    """All of the log, oldest first."""
+    if commit.archive is None:
+        return commit.log
+    text = read_text(backend, commit.archive, "the older part of the log")
+    return msgspec.json.decode(text, type=list[Entry]) + commit.log
+
+
+class StoredMatrix(Matrix):
+    """An array node. Every tile is checked against the commit each time that it is read."""
+
+    def __init__(self, backend: Backend, ref: ArrayRef, title: str) -> None:
+        super().__init__(ref.shape, ref.dtype)
+        self.backend, self.ref, self.title, self.tile = backend, ref, title, ref.tile
+
+    @cached_property
+    def _dataset(self) -> Dataset:
+        with _reading(self.backend, self.ref.node, f"the {self.title}"):
+            return self.backend.array(self.ref.node)
+
+    def read(self, rows: slice, columns: slice) -> Array:
+        grid = list(zip((rows, columns), self.tile, self.shape, strict=True))
+        if any(s.start % step or s.stop != min(s.start + step, end) for s, step, end in grid):
+            return self[rows, columns]
+        down, across = rows.start // self.tile[0], columns.start // self.tile[1]
+        dataset = self._dataset
+        with _reading(self.backend, self.ref.node, f"tile {down},{across} of the {self.title}"):
+            cells = dataset[rows, columns]
+            shape = rows.stop - rows.start, columns.stop - columns.start
+            if (cells.shape, cells.dtype.name) != (shape, self.dtype.name):
+                raise ValueError(f"it holds {cells.dtype} of shape {cells.shape}")
+            _expect(checksum(cells), self.ref.crc32[down * len(self.spans(1)) + across])
+        return cells.astype(self.dtype, copy=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StoredMatrix, (self.backend, self.ref, self.title)
+
+
+def stored_arrays(backend: Backend, commit: Commit) -> dict[str, StoredMatrix]:
+    """The learner's arrays."""
+    return {
+        name: StoredMatrix(backend, ref, name if name == "weights" else f"weights {name!r}")
+        for name, ref in commit.arrays.items()
+    }
+
+
+class StoredSegment(Segment):
+    """A segment's nodes. `written` spares a writer from reading back what it has just stored."""
+
+    def __init__(self, backend: Backend, ref: SegmentRef, written: Segment | None = None) -> None:
+        self.backend, self.ref, self.count = backend, ref, ref.count
+        if written is not None:
+            super().__init__(written.table, written.inputs, written.outputs)
+
+    @cached_property
+    def text(self) -> bytes:
+        """The table as JSON."""
+        return read_text(self.backend, self.ref.table, "the names and labels")
+
+    @cached_property
+    def table(self) -> Table:  # type: ignore[override]
+        return msgspec.json.decode(self.text, type=Table)
+
+    @cached_property
+    def inputs(self) -> Patterns | None:  # type: ignore[override]
+        return self._load(self.ref.inputs, "patterns")
+
+    @cached_property
+    def outputs(self) -> Patterns | None:  # type: ignore[override]
+        return self._load(self.ref.outputs, "targets")
+
+    def _load(self, side: SideRef | None, title: str) -> Patterns | None:
+        if side is None:
+            return None
+        matrix = StoredMatrix(self.backend, side.array, title)
+        tiles = matrix.tiles()
+        cells = matrix.read(*tiles[0]) if len(tiles) == 1 else matrix[:, :]
+        return Patterns(cells, side.shape, side.packed)
