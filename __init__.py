@@ -12,12 +12,13 @@ if TYPE_CHECKING:
         PluginError,
         StoreError,
     )
+    from ecphore.core.evaluate.experiment import run
     from ecphore.core.evaluate.synthetic import vessel_trees
     from ecphore.core.memory import Memory
     from ecphore.core.registry import Registry, register
     from ecphore.core.resources import configure
     from ecphore.core.results import Change, Identification, Recall
-    from ecphore.store import KnowledgeBase, create, open
+    from ecphore.store import KnowledgeBase, copy, create, info, open
 
 __version__ = "0.1.0"
 
@@ -31,12 +32,13 @@ _HOMES = {
         "PluginError",
         "StoreError",
     ),
+    "core.evaluate.experiment": ("run",),
     "core.evaluate.synthetic": ("vessel_trees",),
     "core.memory": ("Memory",),
     "core.registry": ("Registry", "register"),
     "core.resources": ("configure",),
     "core.results": ("Change", "Identification", "Recall"),
-    "store": ("KnowledgeBase", "create", "open"),
+    "store": ("KnowledgeBase", "copy", "create", "info", "open"),
 }
 
 __all__ = [
@@ -53,9 +55,12 @@ __all__ = [
     "Registry",
     "StoreError",
     "configure",
+    "copy",
     "create",
+    "info",
     "open",
     "register",
+    "run",
     "vessel_trees",
 ]
 

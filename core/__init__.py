@@ -23,12 +23,13 @@ from .errors import (
     StoreError,
     suggest,
 )
+from .export import spreadsheet_text
 from .hooks import API_VERSION, Plugin, Preset, hookimpl
 from .learner import ArraySpec, Band, Batch, Learner, LowRank, Merge, Tile, int_type
 from .matrix import Loaded, Matrix, spans
 from .network import Network
 from .patterns import Array, Patterns
-from .pictures import faces_left, is_colour, luma, white
+from .pictures import as_mask, faces_left, is_colour, luma, white
 from .query import Query, iterate
 from .resemblance import resembles
 from .resources import budget, parallel, parallel_map, require_memory
@@ -75,6 +76,7 @@ __all__ = [
     "StoreError",
     "Threshold",
     "Tile",
+    "as_mask",
     "best",
     "budget",
     "correlate",
@@ -90,6 +92,7 @@ __all__ = [
     "require_memory",
     "resembles",
     "spans",
+    "spreadsheet_text",
     "suggest",
     "white",
 ]

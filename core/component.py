@@ -12,7 +12,7 @@ class Component:
     line of the docstring is the summary that `ecphore plugins` shows.
     """
 
-    kind: ClassVar[str]
+    role: ClassVar[str]
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -20,5 +20,5 @@ class Component:
 
     @property
     def title(self) -> str:
-        """How messages name this component: its kind and its registered name."""
-        return f"{self.kind} {vars(self).get('_registered', type(self).__name__)!r}"
+        """How messages name this component: its role and its registered name."""
+        return f"{self.role} {vars(self).get('_registered', type(self).__name__)!r}"

@@ -24,7 +24,11 @@ class Preprocessor(Component):
     Image files arrive one at a time: masks as bool, others as uint8 or uint16, grey or RGB.
     """
 
-    kind = "preprocessor"
+    role = "preprocessor"
+
+    def needs_fit(self, batch: Array) -> bool:
+        """Whether `fit` must see the whole first batch, of which this is a part."""
+        return type(self).fit is not Preprocessor.fit
 
     def fit(self, batch: Array) -> Self:
         """A copy with parameters taken from the first batch, which the memory then keeps."""
@@ -59,7 +63,7 @@ class Answer:
 class Recaller(Component):
     """The dynamics that lead from cues to answers."""
 
-    kind = "recaller"
+    role = "recaller"
 
     #: Words that must be among the learner's `offers`.
     needs: ClassVar[tuple[str, ...]] = ()
@@ -72,7 +76,7 @@ class Recaller(Component):
 class Threshold(Component):
     """Decides where fields are cut. A neuron turns on above the cut and keeps its state on it."""
 
-    kind = "threshold"
+    role = "threshold"
 
     #: Whether it looks at the true answer, `query.reference`. Reports mark such results.
     oracle: ClassVar[bool] = False
@@ -110,7 +114,7 @@ class Matches:
 class Matcher(Component):
     """Compares cues with the stored inputs, for `identify` and the "unknown" outcome."""
 
-    kind = "matcher"
+    role = "matcher"
 
     #: If true, recall matches first and goes on with `Matches.aligned` as its cues.
     aligns: ClassVar[bool] = False
@@ -134,6 +138,8 @@ class Reading:
     #: For array files: whether the first axis counts patterns. None leaves it to the format.
     stacked: bool | None = None
     label_column: str | None = None
+    #: The names of the learned columns, if a table gave them.
+    columns: tuple[str, ...] | None = None
 
 
 @dataclass
@@ -147,12 +153,14 @@ class Contents:
     labels: Sequence[Label] | None = None
     #: Whether values are brightnesses, which a binary memory may cut at mid-grey.
     picture: bool = False
+    #: For a table with a header, the name of each component.
+    columns: Sequence[str] | None = None
 
 
 class Format(Component):
     """Reads, and perhaps writes, one kind of file."""
 
-    kind = "format"
+    role = "format"
 
     #: In lower case, with the dot.
     suffixes: ClassVar[tuple[str, ...]] = ()

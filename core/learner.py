@@ -89,7 +89,7 @@ def int_type(bound: int) -> np.dtype:
 class Learner(Component):
     """A learning rule. Most need only `learn`; the defaults suit a ±1 autoassociator."""
 
-    kind = "learner"
+    role = "learner"
 
     #: The values it takes, in order of preference. Data get the first domain that holds them.
     domains: ClassVar[tuple[Domain, ...]] = ("binary",)

@@ -46,10 +46,11 @@ def learn(state: State, lesson: Lesson, overwrite: bool, matrix_limit: int) -> t
         same = set(repeated)
         new = new.take([row for row, name in enumerate(new.table.names) if name not in same])
     fitted = state.head.fitted or [as_choice(step) for step in lesson.x.steps or state.preprocess]
+    columns = state.head.columns or getattr(lesson.x, "columns", None)
     if changed:
         state = _remove(state, changed)
     state = add(state, new, layout, matrix_limit, relearn=_rescaled(before, layout))
-    head = amend(state.head, revision=revision, fitted=fitted)
+    head = amend(state.head, revision=revision, fitted=fitted, columns=columns)
     return replace(state, head=head), Change(new.table.names, repeated, changed, lesson.x.skipped)
 
 
@@ -115,8 +116,8 @@ def _segment(state: State, lesson: Lesson, layout: Layout, revision: int) -> Seg
     y = layout.outputs.encode(lesson.y.values) if lesson.y else None
     names = lesson.names or _free_names(state, len(x))
     keep = state.head.config["keep_patterns"]
-    digests: list[str | None] = [None] * len(x) if keep else _digests(x, y)
-    return Segment(Table(names, lesson.labels, [revision] * len(x), digests), x, y)
+    hashes: list[str | None] = [None] * len(x) if keep else digests(x, y)
+    return Segment(Table(names, lesson.labels, [revision] * len(x), hashes), x, y)
 
 
 def _free_names(state: State, wanted: int) -> list[str]:
@@ -128,7 +129,8 @@ def _free_names(state: State, wanted: int) -> list[str]:
     return names
 
 
-def _digests(x: Patterns, y: Patterns | None) -> list[str | None]:
+def digests(x: Patterns, y: Patterns | None) -> list[str | None]:
+    """A hash of each pair's values."""
     sides = [s.data if s.binary else s.data.astype(np.float64) for s in (x, y) if s is not None]
     rows = (b"".join(side[row].tobytes() for side in sides) for row in range(len(x)))
     return [hashlib.blake2b(row, digest_size=16).hexdigest() for row in rows]
@@ -144,9 +146,9 @@ def _compare(state: State, new: Segment) -> tuple[list[str], list[str]]:
     again = new.take([rows[name] for name in old.table.names])
 
     def contents(segment: Segment) -> list[tuple[object, object]]:
-        kept = old.inputs is not None and segment.inputs is not None
-        digests = _digests(segment.inputs, segment.outputs) if kept else segment.table.digests  # type: ignore[arg-type]
-        return list(zip(digests, labels_of(segment.table), strict=True))
+        x, y, table = segment.inputs, segment.outputs, segment.table
+        hashes = table.digests if x is None else digests(x, y)
+        return list(zip(hashes, labels_of(table), strict=True))
 
     same = [a == b for a, b in zip(contents(old), contents(again), strict=True)]
     pairs = list(zip(old.table.names, same, strict=True))
@@ -192,13 +194,12 @@ def _remove(state: State, names: Sequence[str]) -> State:
         raise patterns_not_kept("Forgetting")
     records = state.records.without(set(names))
     if not records.segments:
-        return State(amend(head, layout=None, fitted=None, weights=None), state.model)
+        return State(amend(head, layout=None, fitted=None, weights=None, columns=None), state.model)
     gone = state.records.select(set(names))
-    if old.mode == "classes" or old.outputs.domain != "binary":
+    if old.mode == "classes" or {old.inputs.domain, old.outputs.domain} != {"binary"}:
         layout = _counted(old, None, Segment.join(records.segments))
     else:
-        total = old.total - float(_batch(gone, old).y.sums.sum())
-        layout = amend(old, count=len(records), total=total)
+        layout = amend(old, count=len(records), totals=_totals(old, _batch(gone, old), -1))
     head = amend(head, layout=layout)
     if head.weights == "factored":
         return State(head, state.model, records)
@@ -226,8 +227,13 @@ def _counted(spaces: Layout, old: Layout | None, new: Segment) -> Layout:
     if layout.mode == "classes":
         classes = tuple(dict.fromkeys([*(old.classes if old else ()), *labels_of(new.table)]))
         outputs = Space((len(classes),), "binary", "uint8", 0, 1)
-        return amend(layout, outputs=outputs, classes=classes, total=layout.count)
-    return amend(layout, total=float(_batch(new, layout).y.sums.sum()) + (old.total if old else 0))
+        layout = amend(layout, outputs=outputs, classes=classes)
+    return amend(layout, totals=_totals(old or layout, _batch(new, layout), 1))
+
+
+def _totals(layout: Layout, batch: Batch, sign: int) -> tuple[float, float]:
+    inputs, outputs = (sign * float(side.sums.sum()) for side in (batch.x, batch.y))
+    return layout.totals[0] + inputs, layout.totals[1] + outputs
 
 
 def _batch(segment: Segment, layout: Layout) -> Batch:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
-import msgspec
 import numpy as np
 
 from .accumulate import accumulate
@@ -37,9 +36,9 @@ class Network:
     @cached_property
     def reversed(self) -> "Network":
         """The same memory with inputs and outputs exchanged, and so its matrix transposed."""
-        other, layout = Network(self.state, self._mapper), self.layout
-        other.layout = msgspec.structs.replace(layout, inputs=layout.outputs, outputs=layout.inputs)
-        other.reverse, other._arrays = not self.reverse, self._arrays
+        other = Network(self.state, self._mapper)
+        other.layout, other.reverse = self.layout.reversed, not self.reverse
+        other._arrays = self._arrays
         return other
 
     @property

@@ -7,7 +7,7 @@ from .errors import PluginError, blame
 from .network import Network
 from .patterns import Array, Patterns
 from .results import Outcome
-from .similarity import locate
+from .similarity import anchors, locate
 
 _OUTCOMES: tuple[Outcome, ...] = ("unknown", "spurious", "stored", "inverse")
 
@@ -35,10 +35,10 @@ def judge(
     if answer.index is not None:
         index = np.asarray(answer.index)
     elif auto:
-        index = locate(patterns, network.outputs)
+        index = locate(patterns, network.outputs, _slack(patterns, network))
     else:  # pairs may share an output: prefer the one whose input is most like the cue
         found = found or match(matcher, network, cues, 1)
-        index = locate(patterns, network.outputs, prefer=found.indices[:, 0])
+        index = locate(patterns, network.outputs, _slack(patterns, network), found.indices[:, 0])
 
     def verified(probes: Patterns, candidates: Array) -> Array:
         asked, verdicts = candidates >= 0, np.zeros(len(probes), bool)
@@ -59,3 +59,11 @@ def judge(
         # The negative of a stored pattern is no stranger either.
         codes[(mirrored >= 0) & (familiar | verified(~cues, np.where(familiar, -1, mirrored)))] = 3
     return [_OUTCOMES[code] for code in codes.tolist()], np.where(codes == 2, index, -1)
+
+
+def _slack(answers: Patterns, network: Network) -> float:
+    """How far rounding may have moved an answer. It grows with the largest value on either side."""
+    if answers.data.dtype.kind != "f":
+        return 0
+    inputs, outputs = (max(map(abs, anchors(side))) for side in (network.inputs, network.outputs))
+    return 8 * float(np.finfo(answers.data.dtype).eps) * max(inputs, outputs) + 1e-6 * outputs

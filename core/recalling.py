@@ -9,13 +9,14 @@ import numpy as np
 
 from .contracts import Answer, Reading
 from .errors import ConfigError, InputError, PluginError, blame
-from .intake import Source, Wanted, gather, numbers
+from .intake import Source, Wanted, as_paths, gather, numbers
 from .matrix import spans
 from .model import Model
 from .network import Network
 from .outcome import judge, match
 from .patterns import Array, Patterns
 from .query import Query
+from .registry import Registry
 from .resources import budget
 from .results import Identification, Recall
 from .space import Space
@@ -36,9 +37,10 @@ def read_cues(
     state, space = network.state, network.layout.inputs
     steps = state.preprocess if preprocess and not network.reverse else ()
     binary = space.domain == "binary"
+    reading = replace(reading, columns=None if network.reverse else state.head.columns)
     wanted = Wanted(state.model.registry, "Cue", space, steps, binary=binary, reading=reading)
     intake = gather(source, wanted, finite=known is None)
-    mask = None if known is None else _mask(known, intake.values.shape)
+    mask = None if known is None else _mask(known, intake.values.shape, state.model.registry)
     if mask is not None:  # what is not known may hold anything, NaN included
         intake.values = np.where(mask, intake.values, intake.values[mask][0])
         intake.check_finite()
@@ -48,7 +50,11 @@ def read_cues(
     return Cues(patterns, intake.names or list(map(str, range(len(patterns)))))
 
 
-def _mask(known: Source, shape: tuple[int, ...]) -> Array:
+def _mask(known: Source, shape: tuple[int, ...], registry: Registry) -> Array:
+    if as_paths(known):
+        known = gather(
+            known, Wanted(registry, "Mask", binary=True, reading=Reading(shape[1:]))
+        ).values
     mask = numbers(known, "Mask")
     if mask.shape not in (shape, shape[1:], (1, *shape[1:])):
         raise InputError(f"'known' has shape {mask.shape}; it must be {shape[1:]} or {shape}.")

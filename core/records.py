@@ -49,6 +49,10 @@ class Segment:
         """The names, for look-up."""
         return frozenset(self.table.names)
 
+    def holding(self, names: set[str]) -> set[str]:
+        """Those of `names` that are in this segment."""
+        return names & self.name_set
+
     def take(self, rows: Sequence[int] | Array) -> "Segment":
         """A new segment of some of the pairs."""
         index = np.asarray(rows, np.intp)
@@ -105,17 +109,17 @@ class Records:
     def taken(self, names: Iterable[str]) -> set[str]:
         """Those of `names` that are in use."""
         wanted = set(names)
-        return set().union(*(wanted & segment.name_set for segment in self.segments))
+        return set().union(*(segment.holding(wanted) for segment in self.segments))
 
     def select(self, names: set[str]) -> Segment:
         """The pairs with these names, of which there must be at least one."""
-        holders = [segment for segment in self.segments if names & segment.name_set]
+        holders = [segment for segment in self.segments if segment.holding(names)]
         return Segment.join([each.take(_rows(each, names, True)) for each in holders])
 
     def without(self, names: set[str]) -> "Records":
         """All pairs but the named ones."""
         rest = (
-            segment.take(_rows(segment, names, False)) if names & segment.name_set else segment
+            segment.take(_rows(segment, names, False)) if segment.holding(names) else segment
             for segment in self.segments
         )
         return Records(segment for segment in rest if segment.count)

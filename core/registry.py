@@ -1,24 +1,26 @@
 """Finds plugins one by one, so that a broken one stops only those who ask for it."""
 
-import dataclasses
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache, cached_property
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import msgspec
-import pluggy
-
-from . import hooks
 from .component import Component
 from .errors import ConfigError, PluginError, blame, suggest
-from .hooks import API_VERSION, Plugin, Preset
+from .hooks import Plugin
+from .parameters import instantiate
+from .parameters import plain as plain
+from .vetting import BASES, HOOKS, check_record, kind_of, records_of
 
 if TYPE_CHECKING:
-    from importlib.metadata import Distribution
+    from importlib.metadata import Distribution, EntryPoint
 
 C = TypeVar("C", bound=Component)
-KINDS = ("preprocessor", "learner", "recaller", "threshold", "matcher", "format", "preset")
+KINDS = tuple(HOOKS.values())
+_GROUP = "ecphore"
 
 
 @dataclass
@@ -62,60 +64,65 @@ class Registry:
         from importlib.metadata import entry_points
 
         registry = cls()
-        for point in entry_points(group="ecphore"):
+        for point in entry_points(group=_GROUP):
             provider = Provider(point.value, point.dist)
             try:
-                registry._collect(point.load(), provider)
+                # What a plugin prints as it loads must not spoil the output of `--json`.
+                with redirect_stdout(sys.stderr):
+                    registry._add(_collect(_load(point), provider))
             except (Exception, SystemExit) as error:
-                cause = " ".join(f"{type(error).__name__}: {error}".split())
+                cause = f"{type(error).__name__}: " * (not isinstance(error, PluginError))
+                cause = " ".join(f"{cause}{error}".split())
                 registry._broken.append(f"Plugin {point.name!r} of {provider} is broken: {cause}")
         return registry
+
+    def copy(self) -> "Registry":
+        """A registry with the same plugins, which can be added to without changing this one."""
+        other = Registry()
+        other._entries = {kind: dict(names) for kind, names in self._entries.items()}
+        other._broken = list(self._broken)
+        return other
 
     def register(self, plugin: object, name: str | None = None) -> None:
         """Add a component class under `name`, or a module or object that implements hooks.
 
         Registering a name again from the same module replaces it, as a notebook cell needs.
         """
-        if isinstance(plugin, type) and issubclass(plugin, Component):
-            record = Plugin(name or plugin.__name__.lower(), plugin)
-            self._add([Entry(plugin.kind, record, Provider(plugin.__module__))])
+        if isinstance(plugin, type) and (kind := kind_of(plugin)):
+            record: Plugin = Plugin(plugin.__name__.lower() if name is None else name, plugin)
+            check_record(kind, record)
+            self._add([Entry(kind, record, Provider(plugin.__module__))])
             return
-        provider = Provider(getattr(plugin, "__name__", type(plugin).__module__))
-        with blame(f"plugin {provider}"):
-            self._collect(plugin, provider)
-
-    def _collect(self, plugin: object, provider: Provider) -> None:
-        if (wanted := getattr(plugin, "ECPHORE_API", API_VERSION)) != API_VERSION:
+        if isinstance(plugin, Component):
+            raise PluginError(f"Register the class {type(plugin).__name__}, not an instance of it.")
+        if isinstance(plugin, str | Plugin) or callable(plugin) or name is not None:
             raise PluginError(
-                f"It wants plugin API {wanted!r}, and this ecphore has {API_VERSION}. "
-                "Upgrade the older of the two."
+                "register(plugin, name) takes a subclass of Learner, Recaller, Threshold, "
+                f"Preprocessor, Matcher or Format, or just a module with hooks, not {plugin!r}."
             )
-        manager = pluggy.PluginManager("ecphore")
-        manager.add_hookspecs(hooks)
-        specified = list(vars(manager.hook))
-        manager.register(plugin)
-        for hook in set(vars(manager.hook)) - set(specified):
-            if not all(each.optionalhook for each in getattr(manager.hook, hook).get_hookimpls()):
-                raise PluginError(f"There is no hook {hook!r}. {suggest(hook, specified)}")
-        entries = [
-            Entry(kind, record, provider)
-            for kind in KINDS
-            for records in getattr(manager.hook, f"ecphore_{kind}s")()
-            for record in records
-        ]
-        if not entries:
-            raise PluginError("It provides nothing. Does each hook have @hookimpl?")
-        for entry in entries:
-            _check_record(entry)
+        is_module = isinstance(plugin, ModuleType)
+        provider = Provider(vars(plugin)["__name__"] if is_module else type(plugin).__module__)
+        with blame(f"plugin {provider}"):
+            try:
+                entries = _collect(plugin, provider)
+            except PluginError as error:
+                raise PluginError(f"Plugin {provider} is broken: {error}") from None
         self._add(entries)
 
     def _add(self, entries: list[Entry]) -> None:
+        """Add all of a plugin's entries, or none. Only a script can be told of a clash at once."""
+        claims = []
         for entry in entries:
             rivals = self._entries[entry.kind].get(entry.record.name, [])
+            from_script = entry.provider.distribution is None
+            if from_script and any(rival.record == entry.record for rival in rivals):
+                continue
             rivals = [rival for rival in rivals if rival.provider != entry.provider]
-            if rivals and entry.provider.distribution is None:
+            if rivals and from_script:
                 raise PluginError(_clash([*rivals, entry]))
-            self._entries[entry.kind][entry.record.name] = [*rivals, entry]
+            claims.append((entry, [*rivals, entry]))
+        for entry, claim in claims:
+            self._entries[entry.kind][entry.record.name] = claim
 
     @property
     def problems(self) -> list[str]:
@@ -139,62 +146,66 @@ class Registry:
             advice = suggest(name, self._entries[kind])
             if other := next((other for other in KINDS if self.has(other, name)), None):
                 advice = f"That is a {other}. {advice}"
-            broken = "\n" + " ".join(self._broken) if self._broken else ""
-            raise ConfigError(f"There is no {kind} {name!r}. {advice}{broken}")
+            causes = " ".join([*self._broken, *self._unregistered(kind, name), *_unannounced()])
+            raise ConfigError(f"There is no {kind} {name!r}. {advice}\n{causes}".rstrip())
         if len(entries) > 1:
             raise PluginError(_clash(entries))
         return entries[0]
 
+    def _unregistered(self, kind: str, name: str) -> Iterator[str]:
+        """A hint if a class of about that name is defined, and nobody has registered it."""
+        if kind not in BASES:
+            return
+        known = {entry.record.factory for each in self._entries[kind].values() for entry in each}
+        spelling = "".join(filter(str.isalnum, name)).lower()
+        for each in _subclasses(BASES[kind]):
+            if each.__name__.lower() == spelling and each not in known:
+                yield (
+                    f"The class {each.__name__} of {each.__module__} is not registered: yield it "
+                    f"from a hook, or call ecphore.register({each.__name__}, {name!r})."
+                )
+                return
+
     def build(self, base: type[C], choice: Mapping[str, Any]) -> C:
         """The component that a config's `{"name": ..., **parameters}` describes."""
-        given = dict(choice)
+        given, kind = dict(choice), kind_of(base) or ""
         name = given.pop("name")
-        factory = self.entry(base.kind, name).record.factory
-        title = f"{base.kind} {name!r}"
-        valid = [field.name for field in dataclasses.fields(factory)]
-        for key in given.keys() - valid:
-            raise ConfigError(f"The {title} has no parameter {key!r}. {suggest(key, valid)}")
-        with blame(title):
-            try:
-                component: C = msgspec.convert(plain(given), factory)
-            except msgspec.ValidationError as error:
-                raise ConfigError(_explain(title, factory, given, error)) from None
+        component: C = instantiate(self.entry(kind, name).record.factory, given, f"{kind} {name!r}")
         vars(component)["_registered"] = name
         return component
 
 
-def plain(value: Any) -> Any:
-    """`value` as it would come back from a knowledge base: nothing but JSON types."""
-
-    def convert(other: Any) -> Any:
-        if not hasattr(other, "tolist"):
-            raise ConfigError(f"A config holds numbers, text, lists and tables, not {other!r}.")
-        return other.tolist()
-
-    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=convert))
+def _load(point: "EntryPoint") -> object:
+    plugin = point.load()
+    if callable(plugin):
+        raise PluginError(f'An entry point names the module with the hooks: "{point.module}".')
+    return plugin
 
 
-def _explain(title: str, factory: type, given: dict[str, Any], error: Exception) -> str:
-    cause, _, place = str(error).partition(" - at `$.")
-    key = place.rstrip("`").partition("[")[0]
-    if key not in given:
-        return f"The {title} cannot be set up: {cause.removeprefix('Object ').rstrip('.')}."
-    fields = msgspec.inspect.type_info(factory).fields  # type: ignore[attr-defined]
-    choices = next(getattr(field.type, "values", ()) for field in fields if field.name == key)
-    advice = suggest(given[key], map(str, choices)) if choices else f"{cause}."
-    return f"The {title} cannot take {key} = {given[key]!r}. {advice}"
+def _collect(plugin: object, provider: Provider) -> list[Entry]:
+    return [Entry(kind, record, provider) for kind, record in records_of(plugin)]
 
 
-def _check_record(entry: Entry) -> None:
-    record = entry.record
-    if entry.kind == "preset":
-        fits = isinstance(record, Preset)
-    else:
-        factory = record.factory if isinstance(record, Plugin) else None
-        fits = isinstance(factory, type) and getattr(factory, "kind", None) == entry.kind
-    if not fits:
-        wanted = "Preset(...)" if entry.kind == "preset" else f"Plugin(name, a {entry.kind} class)"
-        raise PluginError(f"ecphore_{entry.kind}s must yield {wanted}, not {record!r}.")
+def _subclasses(base: type) -> Iterator[type]:
+    for each in list[type](base.__subclasses__()):
+        yield each
+        yield from _subclasses(each)
+
+
+def _unannounced() -> Iterator[str]:
+    """A hint for each package that looks like a plugin and has no entry point in our group.
+
+    It reads every package's metadata, so only errors can afford it.
+    """
+    from importlib.metadata import distributions
+
+    for package in distributions():
+        groups, name = package.entry_points.groups, package.name or ""
+        if _GROUP not in groups and any(s.lower().startswith(_GROUP) for s in (name, *groups)):
+            yield (
+                f"The package {name} announces no plugin: add [project.entry-points.{_GROUP}] "
+                "to its pyproject.toml, and install it again."
+            )
 
 
 def _clash(entries: list[Entry]) -> str:

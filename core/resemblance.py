@@ -23,7 +23,8 @@ def resembles(cues: Patterns, stored: Patterns, indices: Array) -> Array:
     sizes = np.full(len(cues), cues.size) if cues.known is None else cues.known.sums
     # The best of p chance correlations passes the first term about once in a thousand cues.
     # Long patterns can afford more, which guards against their likenesses of structure.
-    bar = math.sqrt(2 * math.log(100 * len(stored))) + 3 * np.sqrt(np.minimum(sizes / 2**14, 1))
+    length = np.sqrt(np.minimum(sizes / 2**14, 1))
+    bar = np.maximum(math.sqrt(2 * math.log(100 * len(stored))) + 3 * length, 7.5 * length)
     short = sizes < _LONG
     close = np.where(short | stored.binary, np.where(sizes < 16, 0.3, 0.5), 0.9)
     verdicts = (scores >= close) | (short & (scores * np.sqrt(sizes) >= bar))

@@ -11,8 +11,6 @@ from .matrix import spans
 from .patterns import Array, Patterns
 from .resources import budget
 
-_CLOSE = {"rtol": 1e-5, "atol": 1e-6}
-
 
 def anchors(stored: Patterns) -> tuple[float, float]:
     """The two extra components."""
@@ -106,10 +104,12 @@ def best(scores: Array, top: int) -> tuple[Array, Array]:
     return indices, np.take_along_axis(scores, indices, 1)
 
 
-def locate(patterns: Patterns, stored: Patterns, prefer: Array | None = None) -> Array:
+def locate(
+    patterns: Patterns, stored: Patterns, slack: float = 0, prefer: Array | None = None
+) -> Array:
     """For each pattern, the index of a stored one that equals it, or −1.
 
-    Graded patterns may differ by rounding. Where the one in `prefer` is equal, that is given.
+    Graded patterns may differ by `slack`. Where the one in `prefer` is equal, that is given.
     """
     if patterns.binary and stored.binary:
         from .kernels.bits import fingerprints
@@ -120,13 +120,13 @@ def locate(patterns: Patterns, stored: Patterns, prefer: Array | None = None) ->
         found = first[np.minimum(prints.searchsorted(fingerprints(patterns.data)), len(first) - 1)]
     else:
         found = nearest(patterns, stored)[0][:, 0]
-    found = np.where(_equal(patterns, stored[found]), found, -1)
-    return found if prefer is None else np.where(_equal(patterns, stored[prefer]), prefer, found)
+    found = np.where(_equal(patterns, stored[found], slack), found, -1)
+    if prefer is None:
+        return found
+    return np.where(_equal(patterns, stored[prefer], slack), prefer, found)
 
 
-def _equal(a: Patterns, b: Patterns) -> Array:
+def _equal(a: Patterns, b: Patterns, slack: float) -> Array:
     if a.binary and b.binary:
         return (a.data == b.data).all(1)
-    if a.values.dtype.kind != "f":
-        return (a.values == b.values).all(1)
-    return np.isclose(a.values, b.values, **_CLOSE).all(1)  # type: ignore[call-overload]
+    return (abs(a.values - b.values) <= slack if slack else a.values == b.values).all(1)

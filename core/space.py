@@ -112,8 +112,8 @@ class Layout(msgspec.Struct, frozen=True):
     outputs: Space
     mode: Mode
     count: int
-    #: The sum of all learned output values, from which thresholds take the mean activity.
-    total: float = 0
+    #: The sums of all learned input and output values, which give the mean activity.
+    totals: tuple[float, float] = (0, 0)
     #: In "classes" mode, the label of each one-hot output.
     classes: tuple[Label, ...] = ()
 
@@ -123,9 +123,17 @@ class Layout(msgspec.Struct, frozen=True):
         return self.outputs.size, self.inputs.size
 
     @property
+    def reversed(self) -> "Layout":
+        """With inputs and outputs exchanged."""
+        totals = self.totals[::-1]
+        return msgspec.structs.replace(
+            self, inputs=self.outputs, outputs=self.inputs, totals=totals
+        )
+
+    @property
     def activity(self) -> float:
         """The mean learned output value: for bits, the share that is on."""
-        return self.total / (self.count * self.outputs.size)
+        return self.totals[1] / (self.count * self.outputs.size)
 
 
 def settle(values: Array, domains: Sequence[Domain], old: Space | None, where: Where) -> Space:

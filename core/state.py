@@ -31,6 +31,8 @@ class Head(msgspec.Struct, frozen=True):
     weights: Literal["matrix", "factored"] | None = None
     #: How many pairs have ever been learned, from which unnamed ones get their names.
     serial: int = 0
+    #: The input columns' names, if the first batch was a table with a header.
+    columns: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -211,5 +211,5 @@ def _recoded(pairs: Segment, layout: Layout, model: Model) -> tuple[Segment, Lay
 def _hashed(pairs: Segment) -> Segment:
     """Pairs with the digests by which they are known once their patterns are dropped."""
     assert pairs.inputs is not None
-    table = amend(pairs.table, digests=learning._digests(pairs.inputs, pairs.outputs))
+    table = amend(pairs.table, digests=learning.digests(pairs.inputs, pairs.outputs))
     return Segment(table, pairs.inputs, pairs.outputs)
