@@ -40,7 +40,7 @@ def find_files(
             raise InputError(f"There is no file or folder {root}.")
         if not root.is_dir() and root.suffix.lower() not in readers:
             raise InputError(f"Cannot read {root}: known suffixes are {' '.join(sorted(readers))}.")
-        folder, files = (root, _walk(root)) if root.is_dir() else (root.parent, [root])
+        folder, files = (root, walk(root)) if root.is_dir() else (root.parent, [root])
         for path in files:
             below = path.relative_to(folder)
             hidden = path != root and any(
@@ -56,7 +56,9 @@ def find_files(
     return _tell_apart(found), skipped
 
 
-def _walk(root: Path) -> list[Path]:
+def walk(root: Path) -> list[Path]:
+    """Every file below a folder, in name order."""
+
     def refuse(error: OSError) -> None:
         raise InputError(f"Cannot read the folder {error.filename}: {error.strerror}.")
 

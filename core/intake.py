@@ -73,7 +73,7 @@ def gather(source: Source, wanted: Wanted, finite: bool = True) -> Intake:
     steps = list(wanted.steps)
     # Steps that fit must see the whole batch; those before them run file by file, so that large
     # pictures are never all in memory.
-    fitting = [i for i, step in enumerate(steps) if type(step).fit is not Preprocessor.fit]
+    fitting = [i for i, step in enumerate(steps) if _fits(step)]
     split = fitting[0] if wanted.fit and fitting else len(steps)
     if isinstance(source, Iterator):
         source = list(source)
@@ -99,6 +99,12 @@ def gather(source: Source, wanted: Wanted, finite: bool = True) -> Intake:
     if finite:
         intake.check_finite()
     return intake
+
+
+def _fits(step: Preprocessor) -> bool:
+    if hasattr(step, "needs_fit"):
+        return step.needs_fit(np.zeros((1, 1, 1), bool))
+    return type(step).fit is not Preprocessor.fit
 
 
 def as_paths(source: Source) -> list[str | os.PathLike[str]]:

@@ -65,7 +65,7 @@ def read_lesson(
         outputs = gather(
             y, replace(wanted, noun="Target", space=space, steps=(), reading=unlabelled)
         )
-        outputs = _paired(inputs, outputs)
+        outputs = paired(inputs, outputs)
     return Lesson(inputs, outputs, _names(names, inputs), _labels(labels, label_from, inputs), mode)
 
 
@@ -93,7 +93,7 @@ def _mode(state: State, has_targets: bool) -> Mode:
     return fitting[0]
 
 
-def _paired(inputs: Intake, outputs: Intake) -> Intake:
+def paired(inputs: Intake, outputs: Intake) -> Intake:
     """Targets in the inputs' order: by name for files, but by row for two single files."""
     tables = all(side.files and side.files[0] is side.files[-1] for side in (inputs, outputs))
     if inputs.names is None or outputs.names is None or tables:

@@ -28,6 +28,21 @@ def white(dtype: np.dtype) -> int:
     return int(np.iinfo(dtype).max) if dtype in (np.uint8, np.uint16) else 1
 
 
+def as_mask(pixels: Array) -> Array | None:
+    """A grey picture as bool, if it has only black and white: 0 and 1, or nearly the extremes."""
+    if pixels.ndim != 2:
+        return None
+    least, most, top = pixels.min().item(), pixels.max().item(), white(pixels.dtype)
+    margin = top // 16 if top > 1 else 0
+    if least == most:
+        return np.full(pixels.shape, most > 0) if most in (0, top) else None
+    if (least, most) not in ((0, 1), (0, 255)) and not 0 <= least <= margin < top - margin <= most:
+        return None
+    mask = pixels == most
+    two = np.count_nonzero(mask) + np.count_nonzero(pixels == least) == pixels.size
+    return mask if two else None
+
+
 def faces_left(batch: Array) -> Array:
     """Per picture: in the middle half of the rows, is the left quarter whiter than the right?"""
     height, quarter = batch.shape[1], max(1, batch.shape[2] // 4)

@@ -1,0 +1,79 @@
+"""Binary codes that give the Lernmatrix and its kin the inputs that they recall perfectly."""
+
+from dataclasses import replace
+from typing import Annotated, Self
+
+import numpy as np
+from msgspec import Meta
+
+from ...core import Array, InputError, Preprocessor, require_memory, white
+from .values import has_depth, is_mask
+
+
+class TwoRail(Preprocessor):
+    """Write 1 as 10 and 0 as 01, so that no pattern is contained in another."""
+
+    def apply(self, batch: Array) -> Array:
+        if not is_mask(batch).all():
+            raise InputError(
+                f"'two-rail' takes bits, not values from {batch.min():g} to {batch.max():g}. "
+                "Put 'binarize' or 'johnson-mobius' before it."
+            )
+        bits = batch > 0
+        return np.stack([bits, ~bits], -1).reshape(*batch.shape[:-1], -1)
+
+    def invert(self, batch: Array) -> Array:
+        rails = _words("two-rail", batch, 2)
+        return rails[..., 0] > rails[..., 1]
+
+
+class JohnsonMobius(Preprocessor):
+    """Write a whole number v as `length` − v zeros and then v ones; larger ones are clipped.
+
+    Hamming distance between codes is then L1 distance between values. Unless given, `length` is
+    the greatest value in the first batch, or white for pictures.
+    """
+
+    length: Annotated[int, Meta(ge=1)] | None = None
+
+    def needs_fit(self, batch: Array) -> bool:
+        return self.length is None
+
+    def fit(self, batch: Array) -> Self:
+        if self.length is not None:
+            return self
+        if batch.min() < 0:
+            raise _not_whole(batch.min())
+        most = white(batch.dtype) if has_depth(batch) else int(batch.max())
+        return replace(self, length=max(1, most))
+
+    def _length(self) -> int:
+        if self.length is None:
+            raise InputError("'johnson-mobius' has no length yet: learn first, or set it.")
+        return self.length
+
+    def apply(self, batch: Array) -> Array:
+        length = self._length()
+        if batch.dtype.kind == "f" and (fractions := batch[batch != np.rint(batch)]).size:
+            raise _not_whole(fractions[0])
+        if batch.dtype == bool and batch.ndim > 2:  # a mask among grey pictures
+            batch = batch * length
+        require_memory(
+            (batch.size + 8) * length, f"A code of {length} bits a value", "Put 'quantize' first."
+        )
+        return (batch[..., None] >= np.arange(length, 0, -1)).reshape(*batch.shape[:-1], -1)
+
+    def invert(self, batch: Array) -> Array:
+        return (_words("johnson-mobius", batch, self._length()) > 0).sum(-1)
+
+
+def _not_whole(value: float) -> InputError:
+    return InputError(
+        f"'johnson-mobius' takes whole numbers from 0, not {value:g}. Put 'quantize' before it."
+    )
+
+
+def _words(name: str, batch: Array, length: int) -> Array:
+    if batch.shape[-1] % length:
+        raise InputError(f"{batch.shape[-1]} bits are no {name!r} code of {length} bits a value.")
+    return batch.reshape(*batch.shape[:-1], -1, length)

@@ -1,0 +1,117 @@
+"""Preprocessors that change brightness and colour."""
+
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from ...core import Array, Preprocessor, luma, white
+from .values import SCALES, each, extremes, has_depth, is_mask, per_column
+
+
+class Grayscale(Preprocessor):
+    """Turn colour pictures grey (ITU-R BT.601). Other patterns pass through."""
+
+    def apply(self, batch: Array) -> Array:
+        return _grey(batch)
+
+
+def _grey(batch: Array) -> Array:
+    if batch.ndim == 4 and batch.shape[3] == 1:
+        return batch[..., 0]
+    return luma(batch[..., :3] if batch.ndim == 4 and batch.shape[3] == 4 else batch)
+
+
+class Binarize(Preprocessor):
+    """Turn on what is above `threshold`, by default mid-grey. Masks keep their bits.
+
+    Colour is first turned grey. A table of measurements has no mid-grey, so each column is cut
+    in the middle of the range that it has in the first batch.
+    """
+
+    threshold: float | list[float] | None = None
+
+    def needs_fit(self, batch: Array) -> bool:
+        return self.threshold is None and batch.ndim == 2
+
+    def fit(self, batch: Array) -> Self:
+        if (
+            not self.needs_fit(batch)
+            or batch.dtype in (np.uint8, np.uint16)
+            or is_mask(batch).all()
+        ):
+            return self
+        low, high = batch.min(0).astype(np.float64), batch.max(0).astype(np.float64)
+        least, most = low.min(), high.max()
+        grey = least >= 0 and 127 < most <= 255 and (batch == np.rint(batch)).all()
+        if grey or (least >= 0 and most <= 1):
+            return replace(self, threshold=127.5 if grey else 0.5)
+        if least < 0 < most and max(-least, most) <= 1:
+            return replace(self, threshold=0.0)
+        middles = np.where(low < high, (low + high) / 2, (least + most) / 2)
+        return replace(self, threshold=middles.tolist())
+
+    def apply(self, batch: Array) -> Array:
+        batch = _grey(batch)
+        if batch.dtype == bool:
+            return batch
+        if self.threshold is None:
+            bits = batch > _mid_grey(batch)
+        else:
+            bits = batch > per_column("binarize", self.threshold, batch)
+            if batch.ndim == 2:  # a row of measurements may hold only 0 and 1 by chance
+                return bits
+        masks = is_mask(batch)
+        return np.where(each(masks, batch), batch > 0, bits) if masks.any() else bits
+
+
+def _mid_grey(batch: Array) -> Array | int:
+    if batch.dtype in (np.uint8, np.uint16):
+        return white(batch.dtype) // 2
+    least, most = (value.astype(np.float64) for value in extremes(batch))
+    scales = [
+        (least >= 0) & (most <= 1),
+        (least >= -1) & (most <= 1),
+        (least >= 0) & (most > 127) & (most <= 255),
+    ]
+    return np.select(scales, [0.5, 0, 127.5], (least + most) / 2)
+
+
+class Invert(Preprocessor):
+    """Swap black and white: v becomes `total` − v. Masks keep their encoding.
+
+    For numbers that do not say what white is, `total` is that of the first batch's scale.
+    """
+
+    total: float | None = None
+
+    def needs_fit(self, batch: Array) -> bool:
+        return self.total is None and not has_depth(batch)
+
+    def fit(self, batch: Array) -> Self:
+        return replace(self, total=float(_total(batch))) if self.needs_fit(batch) else self
+
+    def apply(self, batch: Array) -> Array:
+        if batch.dtype == bool:
+            return ~batch
+        total = self.total
+        if total is None or (batch.min() < batch.max() and is_mask(batch).all()):
+            total = _total(batch)
+        if batch.dtype.kind == "f":
+            return total - batch
+        result = total - batch.astype(np.float64)
+        with np.errstate(invalid="ignore"):
+            same = result.astype(batch.dtype)
+        return same if np.array_equal(same, result) else result
+
+    def invert(self, batch: Array) -> Array:
+        return self.apply(batch)
+
+
+def _total(batch: Array) -> float:
+    """Black plus white, on the narrowest usual scale that holds the batch."""
+    least, most = batch.min().item(), batch.max().item()
+    if batch.dtype in (np.uint8, np.uint16) and not (most and is_mask(batch).all()):
+        return white(batch.dtype)
+    scales = (low + high for low, high in SCALES[:3] if low <= least and most <= high)
+    return next(scales, least + most)
