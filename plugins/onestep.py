@@ -88,7 +88,13 @@ class Bidirectional(Recaller):
             y, x = split(state)
             back = replace(query, network=query.network.reversed, cues=y, reference=query.cues)
             x = as_layer(query.hold(respond(back, x)))
-            return join(respond(replace(query, cues=x), y), x)
+            new = join(respond(replace(query, cues=x), y), x)
+            if new.data.dtype.kind != "f":
+                return new
+            # Rounding could keep a stable state creeping for ever.
+            rounding = 8 * np.finfo(new.data.dtype).eps * abs(new.data).max(1, keepdims=True)
+            stable = (abs(new.data - state.data) <= rounding).all(1, keepdims=True)
+            return Patterns.from_values(np.where(stable, state.data, new.data))
 
         answer = iterate(query, round_trip, start=join(first, as_layer(query.cues)))
         answer.patterns = _packed(query, split(answer.patterns)[0])
