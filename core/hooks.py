@@ -12,6 +12,7 @@ from .learner import Learner
 
 #: A plugin module states the version it was written for as `ECPHORE_API = 1`.
 API_VERSION = 1
+UNDOCUMENTED = "(The class has no docstring.)"
 
 hookspec = pluggy.HookspecMarker("ecphore")
 hookimpl = pluggy.HookimplMarker("ecphore")
@@ -29,7 +30,10 @@ class Plugin(Generic[C_co]):
     @property
     def summary(self) -> str:
         """The first line of the class's docstring."""
-        return (self.factory.__doc__ or "").strip().partition("\n")[0]
+        doc = (self.factory.__doc__ or "").strip()
+        # A dataclass without a docstring is given its signature as one.
+        undocumented = doc.partition("(")[0] in ("", self.factory.__name__)
+        return UNDOCUMENTED if undocumented else doc.partition("\n")[0]
 
 
 @dataclass(frozen=True)
