@@ -1,0 +1,293 @@
+"""An experiment file, read and checked: studies, each a grid of data, models and noise."""
+
+import math
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from ..config import COMPONENTS, KEYS, Config, as_table, describe, load_config, overlay
+from ..errors import ConfigError, EcphoreError, LimitError, suggest
+from ..model import Model
+from ..registry import Registry
+from .noise import check_noise
+from .results import BASELINE
+
+MOST_RUNS = 100_000
+
+S = TypeVar("S", bound=Struct)
+Count = Annotated[int, Meta(ge=1, le=10_000_000)]
+Whole = Annotated[int, Meta(ge=0)]
+
+
+class Data(Struct, frozen=True):
+    """Where patterns come from: a generator, files, or (from Python) an array."""
+
+    name: str = ""
+    generate: str | None = None
+    path: list[str] = []
+    patterns: Any = None
+    labels: Any = None
+    label_column: str | None = None
+    count: Count | None = None
+    shape: list[Count] = []
+    density: Annotated[float, Meta(gt=0, lt=1)] = 0.5
+    captures: Annotated[int, Meta(ge=1, le=1000)] = 1
+    #: Steps, or the name of a preset that has them.
+    preprocess: Any = None
+    #: The same, for files only. These run first, and bring files to what the generator draws.
+    preprocess_files: Any = None
+
+
+class Grid(Struct, frozen=True):
+    """The keys of a study. Those at the top of the file serve every study."""
+
+    title: str = ""
+    description: str = ""
+    task: str = "restore"
+    data: list[Any] = []
+    models: list[Any] = msgspec.field(default_factory=lambda: ["default"])
+    noise: Any = "none"
+    #: Empty for all that the data have.
+    stored: list[Count] = []
+    seeds: list[Whole] = msgspec.field(default_factory=lambda: [0])
+    orientation: list[str] = msgspec.field(default_factory=lambda: ["given"])
+    max_steps: list[Count] = msgspec.field(default_factory=lambda: [100])
+    strangers: Whole | Annotated[float, Meta(ge=0, lt=1)] | None = None
+    cues: Count | None = None
+    enrol: Count = 1
+    shuffle: bool = False
+
+
+class _Range(Struct, rename={"first": "from", "last": "to"}):
+    first: Whole
+    last: Whole
+    step: Count = 1
+
+
+_CHOICES = {
+    "task": ("restore", "identify"),
+    "orientation": ("given", "same", "opposite", "mixed"),
+    "generate": ("vessel-trees", "random", "colour-tiles"),
+}
+
+
+@dataclass(frozen=True)
+class Contender:
+    """One combination of plugins."""
+
+    name: str
+    config: Config
+    model: Model
+    #: Its preset's preprocessors. They prepare files once for all models, ahead of the noise.
+    preparation: list[Any]
+
+    @property
+    def oracle(self) -> bool:
+        """Whether its threshold is shown the true answer."""
+        return self.model.threshold is not None and self.model.threshold.oracle
+
+
+@dataclass(frozen=True)
+class Study:
+    """A checked grid."""
+
+    grid: Grid
+    data: list[Data]
+    contenders: list[Contender]
+    noises: list[tuple[str, float]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A checked experiment."""
+
+    title: str
+    description: str
+    studies: list[Study]
+
+
+@contextmanager
+def within(place: object) -> Iterator[None]:
+    """Say in front of an error which part of the experiment it concerns."""
+    try:
+        yield
+    except EcphoreError as error:
+        raise type(error)(f"{place}: {error}") from error.__cause__
+
+
+def read_plan(
+    table: Mapping[str, Any], name: str, home: Path, files: str | None, registry: Registry
+) -> Plan:
+    """Check all that can be checked without data. `files` replaces the data of every study."""
+    top = dict(table)
+    sections = _listed(top.pop("study", [{}]))
+    if not sections or not all(isinstance(section, Mapping) for section in sections):
+        raise ConfigError("Begin each study with a line [[study]].")
+    whole = _convert(top, Grid, "An experiment", ("study",))
+    top = {key: value for key, value in top.items() if key not in ("title", "description")}
+    studies: list[Study] = []
+    for number, section in enumerate(sections, 1):
+        title = section.get("title") or (f"Study {number}" if section else whole.title or name)
+        if title in [study.grid.title for study in studies]:
+            raise ConfigError(f"Two studies have the title {title!r}. Rename one.")
+        keys = top | dict(section) | {"title": title}
+        if "study" not in table:
+            studies.append(_study(keys, home, files, registry))
+            continue
+        with within(f"study {title!r}"):
+            studies.append(_study(keys, home, files, registry))
+    return Plan(whole.title or name, whole.description, studies)
+
+
+def _listed(value: Any) -> list[Any]:
+    if isinstance(value, np.ndarray | np.generic) and value.ndim < 2:
+        value = value.tolist()
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+def _convert(table: Mapping[str, Any], kind: type[S], noun: str, more: tuple[str, ...] = ()) -> S:
+    """A table as a struct. A lone value, or a range of numbers, may stand for a list."""
+    fields = {field.encode_name: field for field in msgspec.structs.fields(kind)}
+    values = {}
+    for key, given in table.items():
+        if key not in fields:
+            raise _no_key(noun, key, (*fields, *more))
+        wanted, value = fields[key].type, given
+        if key in ("stored", "seeds", "max_steps") and isinstance(value, Mapping):
+            value = _expand(value)
+        if getattr(wanted, "__origin__", None) is list:
+            value = [os.fspath(v) if isinstance(v, os.PathLike) else v for v in _listed(value)]
+            if not value:
+                raise ConfigError(f"{key!r} is empty. Give it a value, or leave it out.")
+        try:
+            values[fields[key].name] = value = msgspec.convert(value, wanted)
+        except msgspec.ValidationError as error:
+            cause = str(error).partition(" - at ")[0]
+            raise ConfigError(f"{noun} cannot take {key} = {given!r:.80}. {cause}.") from None
+        for word in _listed(value) if key in _CHOICES else ():
+            if word not in _CHOICES[key]:
+                raise ConfigError(f"{key!r} cannot be {word!r}. {suggest(word, _CHOICES[key])}")
+    for key, field in fields.items():
+        if field.required and field.name not in values:
+            raise ConfigError(f"{noun} needs {key!r}.")
+    return kind(**values)
+
+
+def _no_key(noun: str, key: str, valid: tuple[str, ...]) -> ConfigError:
+    advice = suggest(key, valid)
+    if key in Grid.__struct_fields__:
+        advice = "In TOML, a study's own keys must come before its [tables]."
+    elif key in COMPONENTS:
+        advice = f"It belongs in a model: models = [{{ {key} = ... }}]."
+    return ConfigError(f"{noun} has no key {key!r}. {advice}")
+
+
+def _expand(table: Mapping[str, Any]) -> range:
+    ends = _convert(table, _Range, "A range")
+    if (ends.last - ends.first) // ends.step >= MOST_RUNS:
+        raise LimitError(f"The range {dict(table)} has more than {MOST_RUNS:,} values.")
+    return range(ends.first, ends.last + 1, ends.step)
+
+
+def _study(table: Mapping[str, Any], home: Path, files: str | None, registry: Registry) -> Study:
+    grid = _convert(table, Grid, "A study")
+    grid = msgspec.structs.replace(
+        grid,
+        stored=sorted(set(grid.stored)),
+        max_steps=sorted(set(grid.max_steps)),
+        seeds=list(dict.fromkeys(grid.seeds)),
+        orientation=list(dict.fromkeys(grid.orientation)),
+    )
+    data = [_data(each, home) for each in grid.data]
+    if files is not None:
+        first = data[0] if data else Data()
+        kept = ("preprocess", "preprocess_files", "label_column")
+        data = [Data(files, path=[files], **{key: getattr(first, key) for key in kept})]
+    if not data:
+        raise ConfigError('There are no data. Add data = "FOLDER", or give a folder with --data.')
+    contenders = [each for entry in grid.models for each in _contenders(entry, home, registry)]
+    for noun, names in (
+        ("data sets", [each.name for each in data]),
+        ("models", [BASELINE, *(each.name for each in contenders)]),
+    ):
+        for name in (name for name in names if names.count(name) > 1):
+            raise ConfigError(f"Two {noun} are called {name!r}. Give each its own 'name'.")
+    noises = _noises(grid.noise)
+    axes = data, contenders, noises, grid.stored, grid.seeds, grid.orientation, grid.max_steps
+    if (runs := math.prod(len(axis) or 1 for axis in axes)) > MOST_RUNS:
+        raise LimitError(f"This grid has {runs:,} runs, and the limit is {MOST_RUNS:,}. Split it.")
+    return Study(grid, data, contenders, noises)
+
+
+def _data(given: Any, home: Path) -> Data:
+    if not isinstance(given, Mapping):
+        given = {"path" if isinstance(given, str) else "patterns": given}
+    data = _convert(given, Data, "The data table")
+    if sum(key in given for key in ("generate", "path", "patterns")) != 1:
+        raise ConfigError("The data table needs either 'generate' or 'path'.")
+    for key in given.keys() & {"shape", "density", "captures"} if not data.generate else ():
+        raise ConfigError(f"{key!r} is for generated data. To change files, use 'preprocess'.")
+    if "density" in given and data.generate != "random":
+        raise ConfigError("'density' goes with generate = \"random\".")
+    if data.shape and len(data.shape) != 2 and (data.generate != "random" or data.captures > 1):
+        raise ConfigError(f"The shape of pictures is [rows, columns], not {data.shape}.")
+    return msgspec.structs.replace(
+        data,
+        name=data.name or data.generate or ", ".join(data.path) or "array",
+        path=[str(home / Path(path).expanduser()) for path in data.path],
+    )
+
+
+def _noises(given: Any) -> list[tuple[str, float]]:
+    noises = []
+    for table in _listed(given):
+        table = {"none": 0} if isinstance(table, str) and table == "none" else table
+        if not isinstance(table, Mapping) or not table:
+            raise ConfigError(f"Noise is a table such as {{ flip = [0.1, 0.2] }}, not {table!r}.")
+        for kind, levels in table.items():
+            if kind in Grid.__struct_fields__:
+                raise _no_key("The noise table", kind, ())
+            for level in _listed(levels) or [levels]:
+                check_noise(kind, level)
+                noises.append((kind, float(level)))
+    return list(dict.fromkeys(noises))
+
+
+def _contenders(entry: Any, home: Path, registry: Registry) -> Iterator[Contender]:
+    """A preset, a config file, or a config in which a component may be a list to try in turn."""
+    if isinstance(entry, str):
+        source = home / entry if entry.lower().endswith(".toml") else entry
+        base, table, name = load_config(source, {}, registry), {}, entry
+    elif isinstance(entry, Mapping):
+        table = dict(entry)
+        for key in table.keys() - {"name", *KEYS}:
+            raise _no_key("A model", key, ("name", *KEYS))
+        name, preset = str(table.pop("name", "")), table.pop("preset", None)
+        base = load_config({"preset": preset}, {}, registry)
+    else:
+        raise ConfigError(f"A model is a preset's name or a table of plugins, not {entry!r}.")
+    preparation = base.pop("preprocess", [])
+    axes = {key: _listed(table[key]) for key in COMPONENTS if key in table}
+    for key in (key for key, axis in axes.items() if not axis):
+        raise ConfigError(f"A model's {key!r} is empty. Give it a value, or leave it out.")
+    for choices in product(*axes.values()):
+        chosen = {key: as_table(key, each) for key, each in zip(axes, choices, strict=True)}
+        config = overlay(base, load_config(table | chosen, {}, registry))
+        model = Model.build(config, registry)
+        words = [name or entry.get("preset", "")]
+        words += [
+            describe({"name": model.config[key]["name"]} | each)
+            for key, each in chosen.items()
+            if not name or len(axes[key]) > 1
+        ]
+        if not name and config.get("preprocess"):
+            words.append(describe(config["preprocess"]))
+        yield Contender(", ".join(filter(None, words)) or "default", config, model, preparation)

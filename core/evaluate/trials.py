@@ -1,0 +1,243 @@
+"""One trial of a study: store some patterns in every model, cue them, and measure the answers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ..errors import ConfigError, InputError
+from ..memory import Memory
+from ..patterns import Array
+from ..results import Recall
+from . import metrics
+from .datasets import Dataset, left_out
+from .plan import Contender, Study, within
+from .results import BASELINE, Row, model_name, noise_name
+
+#: Pairs that rank below this many for their cue count as scoring lowest.
+_RANKED = 100
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One cue, and what each model made of it."""
+
+    caption: str
+    original: Array
+    cue: Array
+    #: By model: the answer, and a few words on it.
+    answers: dict[str, tuple[Array, str]] = field(default_factory=dict)
+    energies: dict[str, Array] = field(default_factory=dict)
+
+
+@dataclass
+class Exhibits:
+    """What a report shows of a study besides its numbers, by noise and kind of cue."""
+
+    span: tuple[float, float] = (0, 1)
+    binary: bool = True
+    #: The trial that the samples come from.
+    origin: Row = field(default_factory=dict)
+    samples: dict[tuple[str, float, str], Sample] = field(default_factory=dict)
+    #: By noise and model: the scores of true and of false pairs, a part for each seed.
+    scores: dict[tuple[str, float], dict[str, list[tuple[Array, Array]]]] = field(
+        default_factory=dict
+    )
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The first `stored` people or patterns of a data set, under one seed."""
+
+    study: Study
+    data: Dataset
+    stored: int
+    seed: int
+
+    def run(self, exhibits: Exhibits | None = None) -> Iterator[list[Row]]:
+        """The rows of each model in turn, and then the baseline's."""
+        task = self._restore if self.study.grid.task == "restore" else self._identify
+        for contender in (*self.study.contenders, None):
+            name, oracle = (contender.name, contender.oracle) if contender else (BASELINE, False)
+            oracle &= task == self._restore  # identification uses no threshold
+            who = {"model": name, "oracle": oracle}
+            with within(f"model {name!r}"):
+                rows = [who | row for row in task(contender, model_name(who), exhibits)]
+            yield rows
+
+    def _strangers(self) -> Array:
+        people = self.data.people.max() + 1
+        return self._some(np.flatnonzero(self.data.people >= people - left_out(self.study, people)))
+
+    def _some(self, rows: Array) -> Array:
+        """As many of the rows as may be cued, evenly spread."""
+        count = min(len(rows), self.study.grid.cues or len(rows))
+        return rows[np.arange(count) * len(rows) // max(count, 1)]
+
+    def _learned(self, contender: Contender, rows: Array) -> tuple[Memory, str]:
+        """A memory of these rows, and its mode. One that needs targets gets the rows again."""
+        memory = Memory(contender.config, registry=contender.model.registry)
+        mode = next((m for m in contender.model.learner.modes if m != "hetero"), "hetero")
+        x = self.data.patterns[rows]
+        memory.learn(x, x if mode == "hetero" else None, labels=self.data.people[rows])
+        return memory, mode
+
+    def _restore(
+        self, contender: Contender | None, name: str, exhibits: Exhibits | None
+    ) -> Iterator[Row]:
+        data, grid, kept = self.data, self.study.grid, np.arange(self.stored)
+        stored = data.patterns[kept]
+        if contender:
+            memory, mode = self._learned(contender, kept)
+
+        def answer(cues: Array, truth: Array, steps: int, trace: bool = False) -> tuple[Array, Any]:
+            if contender is None:
+                return stored[metrics.nearest_neighbour(cues, stored)], None
+            reference = truth if contender.oracle else None
+            result = memory.recall(cues, reference=reference, max_steps=steps, trace=trace)
+            if mode == "classes":
+                return stored[result.patterns.argmax(1)], result
+            coded = mode == "auto" and contender.model.preprocess
+            return self._as_data(
+                memory.restore(result.patterns) if coded else result.patterns
+            ), result
+
+        groups = {"learned": self._some(kept), "unknown": self._strangers()}
+        for (kind, level), (group, rows) in product(self.study.noises, groups.items()):
+            if not len(rows):
+                continue
+            truth, cues = data.patterns[rows], data.damaged(rows, kind, level, self.seed)
+            common = {"noise": kind, "level": level, "cue": group, "cues": len(rows)}
+            common["cue_error"] = float(metrics.bit_error(cues, truth, data.span).mean())
+            for steps in grid.max_steps:
+                answers, result = answer(cues, truth, steps)
+                yield common | {"max_steps": steps} | self._measure(answers, truth, result)
+            if exhibits is not None:
+                caption = noise_name(kind, level) + (",\nnever learned" * (group == "unknown"))
+                sample = Sample(caption, truth[0], cues[0])
+                sample = exhibits.samples.setdefault((kind, level, group), sample)
+                answers, result = answer(cues[:1], truth[:1], grid.max_steps[-1], trace=True)
+                sample.answers[name] = answers[0], self._verdict(answers, truth[:1], result)
+                if result is not None and result.energies is not None:
+                    sample.energies[name] = result.energies[0]
+
+    def _as_data(self, answers: Array) -> Array:
+        """Answers rounded to the values that the data can take."""
+        data, (low, high) = self.data, self.data.span
+        if answers.shape[1:] != data.patterns.shape[1:]:
+            raise _irreversible()
+        answers = np.nan_to_num(answers.astype(np.float64), nan=low).clip(low, high)
+        if data.binary:
+            answers = np.where(answers > (low + high) / 2, high, low)
+        dtype = data.patterns.dtype
+        return (answers if dtype.kind == "f" else np.rint(answers)).astype(dtype)
+
+    def _measure(self, answers: Array, truth: Array, result: Recall | None) -> Row:
+        span = self.data.span
+        right = metrics.exact(answers, truth, span)
+        row = {
+            "bit_error": float(metrics.bit_error(answers, truth, span).mean()),
+            "exact": float(right.mean()),
+            "exact_recalls": int(right.sum()),
+            "dice": float(metrics.dice(answers, truth, span).mean()),
+        }
+        if result is not None:
+            row["mean_steps"] = float(result.steps.mean())
+            row["cycles"] = result.status.count("cycle") / len(result)
+            if "unchecked" not in result.outcome:
+                row["rejected"] = result.outcome.count("unknown") / len(result)
+        return row
+
+    def _verdict(self, answer: Array, truth: Array, result: Recall | None) -> str:
+        row = self._measure(answer, truth, result)
+        words = "exact" if row["exact"] else f"{max(row['bit_error'], 0.001):.1%} off"
+        return words + ", no match" * bool(row.get("rejected"))
+
+    def _split(self) -> tuple[Array, Array]:
+        """The captures to enrol, and the same people's others. The seed says which come first."""
+        people, enrol = self.data.people, self.study.grid.enrol
+        order = np.argsort(people, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(people[order])) + 1)[: self.stored]
+        groups = [np.roll(rows, -(self.seed % len(rows))) for rows in groups]
+        enrolled = np.concatenate([rows[:enrol] for rows in groups])
+        others = np.concatenate([rows[enrol:] for rows in groups])
+        if not len(others) and len(people) > people.max() + 1:
+            raise InputError(
+                f"enrol = {enrol} leaves no capture of the first {self.stored} people to identify."
+            )
+        return enrolled, self._some(others if len(others) else enrolled)
+
+    def _identify(
+        self, contender: Contender | None, name: str, exhibits: Exhibits | None
+    ) -> Iterator[Row]:
+        data, (enrolled, probes) = self.data, self._split()
+        rows = np.concatenate([probes, self._strangers()])
+        truth, known = data.people[rows], len(probes)
+        if contender:
+            memory, _ = self._learned(contender, enrolled)
+        for kind, level in self.study.noises:
+            cues = data.damaged(rows, kind, level, self.seed)
+            row: Row = {
+                "noise": kind,
+                "level": level,
+                "cues": known,
+                "strangers": len(rows) - known,
+            }
+            if contender:
+                found = memory.identify(cues, _RANKED)
+                whose, pairs = found.labels.astype(np.intp), found.scores
+                match = np.array([-1 if label is None else label for label in found.match])
+                row["matched"] = float(np.mean(match[:known] == truth[:known]))
+                row["mismatched"] = float(np.mean((match >= 0)[:known] & (match != truth)[:known]))
+                if row["strangers"]:
+                    row["strangers_matched"] = float(np.mean(match[known:] >= 0))
+            else:
+                pairs = -metrics.distances(cues, data.patterns[enrolled])
+                whose = np.broadcast_to(data.people[enrolled], pairs.shape)
+            scores = np.full((len(rows), self.stored), -np.inf)  # a person's best capture counts
+            np.maximum.at(scores, (np.arange(len(rows))[:, None], whose), pairs)
+            own = truth[:, None] == np.arange(self.stored)
+            row["rank1"] = metrics.rank_one(scores[:known], truth[:known])
+            if not own.all():
+                row["eer"] = metrics.equal_error_rate(scores[own], scores[~own])
+            yield row
+            if exhibits is None:
+                continue
+            if not own.all():
+                parts = exhibits.scores.setdefault((kind, level), {}).setdefault(name, [])
+                parts.append((scores[own], scores[~own]))
+            for group, i in (("learned", 0), ("unknown", known))[: 1 + (known < len(rows))]:
+                if self.seed != self.study.grid.seeds[0]:
+                    break
+                caption = noise_name(kind, level) + (",\nstranger" * (group == "unknown"))
+                sample = Sample(caption, data.patterns[rows[i]], cues[i])
+                sample = exhibits.samples.setdefault((kind, level, group), sample)
+                best = scores[i].argmax()
+                words = "right person" if best == truth[i] else "wrong person"
+                words = "no match" if contender and match[i] < 0 else words
+                shown = enrolled[data.people[enrolled] == best][0]
+                sample.answers[name] = data.patterns[shown], words
+
+
+def check_coding(contender: Contender, data: Dataset) -> None:
+    """Refuse preprocessors after which a model's answers cannot be compared with the data."""
+    if not contender.model.preprocess or "auto" not in contender.model.learner.modes:
+        return
+    some = data.patterns[:50]
+    coder = Memory(
+        {"preprocess": contender.config["preprocess"]}, registry=contender.model.registry
+    )
+    coder.learn(some)
+    back, (low, high) = coder.restore(coder.patterns()), data.span
+    # Coarse levels lose a little; a change of scale or of polarity loses much.
+    if back.shape != some.shape or abs(back - some.astype(np.float64)).mean() > (high - low) / 8:
+        raise _irreversible()
+
+
+def _irreversible() -> ConfigError:
+    return ConfigError(
+        "Its preprocessors cannot be undone, so its answers cannot be compared with the data. "
+        "Move them to the data table's 'preprocess'."
+    )
