@@ -10,8 +10,9 @@ from ...core import ConfigError, Matcher, Matches, Network, Patterns, parallel_m
 if TYPE_CHECKING:
     from .gallery import Gallery, Ranking
 
-# A match must beat its decoy by this factor, unless it scores more than strangers ever do.
-_MARGIN = 1.4
+# A match must beat each decoy by the first factor. Beating one by the second saves the rest.
+_MARGIN, _AMPLE = 1.4, 1.8
+# Symmetric pictures are their own decoys, so a score this high needs none.
 _CERTAIN = 0.6
 
 
@@ -21,8 +22,8 @@ class Aligned(Matcher):
     The search reaches `shift` times the longer side along each axis, `rotation` degrees and a size
     of 1 ± `scale`. A score is a correlation of fine detail at the best pose, from 0 to 1.
 
-    The best pattern is accepted if it scores at least `threshold` and clearly beats a decoy: the
-    cue upside down, which has the cue's texture but belongs to no one. The decoy raises the bar
+    The best pattern is accepted if it scores at least `threshold` and clearly beats the decoys:
+    the cue's mirror images, which have its texture but belong to no one. They raise the bar
     where chance does well, as in large galleries or among sparse pictures.
     """
 
@@ -69,8 +70,13 @@ class Aligned(Matcher):
         score = ranking.scores[0]
         if not self.threshold <= score < _CERTAIN:
             return ranking, bool(score >= self.threshold)
-        decoy = gallery.rank(picture[::-1].copy(), known[::-1].copy(), 1)
-        return ranking, bool(score >= _MARGIN * decoy.scores[0])
+        for axes in (0, 1, (0, 1)):
+            decoy = gallery.rank(np.flip(picture, axes).copy(), np.flip(known, axes).copy(), 1)
+            if score < _MARGIN * decoy.scores[0]:
+                return ranking, False
+            if score > _AMPLE * max(decoy.scores[0], self.threshold):
+                break
+        return ranking, True
 
 
 def _laid_over(cues: Patterns, poses: list[np.ndarray], shape: tuple[int, ...]) -> Patterns:

@@ -85,7 +85,7 @@ def blur(image: np.ndarray, times: int, gap: int) -> np.ndarray:
             for x in range(SIDE):
                 middle[x] = (above[x] + below[x] + (here[x] + here[x])) * quarter
             for x in range(gap):
-                left[x], middle[SIDE + x] = middle[gap - x], middle[SIDE - 2 - x]
+                left[x], middle[SIDE + x] = middle[0], middle[SIDE - 1]
             out = between[y]
             for x in range(SIDE):
                 out[x] = (left[x] + right[x] + (middle[x] + middle[x])) * quarter

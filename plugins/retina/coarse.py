@@ -79,14 +79,17 @@ def encode(canvases: np.ndarray) -> np.ndarray:
     return codes
 
 
+def _levels(relief: np.ndarray) -> tuple[float, float]:
+    """Cuts that leave as many flanks as ridges, so that a code gains nothing by many bits."""
+    ordered = np.sort(relief, axis=None)
+    marked = min(int((relief > 0.015).sum()), int((relief < 0).sum()), SIDE**2 * 3 // 10)
+    return ordered[marked], ordered[-1 - marked]
+
+
 def search(cue: np.ndarray, codes: np.ndarray, poses: Sweep) -> tuple[np.ndarray, np.ndarray]:
     """Each code's best vote for a cue's canvas, and the number of the pose that won it."""
     relief = _relief(cue)
-    # As many flanks as ridges, so that a code gains nothing by having many bits.
-    ordered = np.sort(relief, axis=None)
-    marked = min(int((relief > 0.015).sum()), int((relief < 0).sum()), SIDE**2 * 3 // 10)
-    flank, ridge = ordered[marked], ordered[-1 - marked]
-
+    flank, ridge = _levels(relief)
     blocks = np.zeros((-(-len(codes) // _BLOCK) * _BLOCK, _WORDS), np.uint64)
     blocks[: len(codes)] = codes
     blocks = np.ascontiguousarray(blocks.reshape(-1, _BLOCK, _WORDS).transpose(0, 2, 1))

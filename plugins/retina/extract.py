@@ -4,17 +4,21 @@ import numpy as np
 from scipy import ndimage
 
 from . import ridges
-from .field import Frame, central_frame, fitted_frame, lit_region, thumbnail
+from .field import Frame, central_frame, frame_of_rim, frame_of_tips, lit_region, thumbnail
 
 
 def vessel_mask(image: np.ndarray, size: int | None) -> np.ndarray:
     """The vessels at the image's own size, or else framed in a square of `size`."""
+    image = image[..., :3] if image.ndim == 3 else image
     mask = _as_mask(image)
     if mask is not None:
         return mask if size is None else _framed(mask, size)
+    if image.dtype.kind != "u":
+        # Standardised pictures have their black below zero, and logarithms need it at zero.
+        image = image.astype(np.float32) - min(float(image.min()), 0)
     small, factor = thumbnail(image)
     lit = lit_region(small)
-    frame = fitted_frame(lit, factor) or central_frame(image.shape, whole=size is None)
+    frame = frame_of_rim(lit, factor) or central_frame(image.shape, whole=size is None)
     # Blood absorbs green most: red is washed out and blue is noisy.
     green = frame.cut(image[..., 1] if image.ndim == 3 else image, ridges.SIDE)
     lit = Frame(*(length / factor for length in frame)).cut(lit, ridges.SIDE) > 0.5
@@ -28,7 +32,7 @@ def _as_mask(image: np.ndarray) -> np.ndarray | None:
     Compression and resampling leave grey along a mask's edges, but no solid patches of it.
     """
     if image.dtype == bool:
-        return _grey(image) > 0
+        return image if image.ndim == 2 else image.max(2)
     step = max(1, min(image.shape[:2]) // 256)
     sample = _grey(image[::step, ::step])
     low, high = sample.min(), sample.max()
@@ -48,7 +52,7 @@ def _grey(image: np.ndarray) -> np.ndarray:
 
 def _framed(mask: np.ndarray, size: int) -> np.ndarray:
     """White vessels, with the field of view filling a square of `size`."""
-    if mask.mean() > 2 / 3:
+    if np.count_nonzero(mask) > 2 / 3 * mask.size:
         mask = ~mask
     if mask.shape == (size, size):
         return mask
@@ -56,16 +60,16 @@ def _framed(mask: np.ndarray, size: int) -> np.ndarray:
     cover = frame.cut(mask, size)
     # Thin vessels fill only part of a reduced pixel, and must still stand out from speckle.
     share = max(0.25, 0.5 * min(1.0, size / frame.side) ** 0.5)
-    speckle = min(2 * np.mean(mask[1:] & ~mask[:-1] & ~np.roll(mask, -1, 0)[1:]), 0.5)
+    speckle = min(float(np.median(cover)), 0.5)
     return cover > share + speckle * (1 - 2 * share)
 
 
 def _mask_frame(mask: np.ndarray) -> Frame:
-    """A mask shows no rim, but its vessels end there. A squarish one is framed already."""
+    """Where a mask's field of view lies. A squarish mask is taken to be framed already."""
     if max(mask.shape) < 1.1 * min(mask.shape):
         return central_frame(mask.shape, whole=False)
     small, factor = thumbnail(mask)
     cover = small[..., 0]
     pieces, _ = ndimage.label(cover > 0.2 + 2 * np.median(cover), np.ones((3, 3)))
     vessels = (np.bincount(pieces.ravel()) > 12)[pieces] & (pieces > 0)
-    return fitted_frame(vessels, factor) or central_frame(mask.shape, whole=True)
+    return frame_of_tips(vessels, factor) or central_frame(mask.shape, whole=True)

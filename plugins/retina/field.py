@@ -9,8 +9,11 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 # The share of a frame's side that the field fills. Cameras leave about this margin themselves.
-FILL = 0.97
+_FILL = 0.97
 _THUMBNAIL = 256
+_PICKS = 24
+# The share of a circle that must be seen to believe in it.
+_LEAST_ARC = 0.15
 
 
 class Frame(NamedTuple):
@@ -52,8 +55,9 @@ def lit_region(small: np.ndarray) -> np.ndarray:
     brightest, darkest = small.max(2), small.min(2)
     low, high = np.percentile(brightest, [2, 90])
     corners = darkest[[0, 0, -1, -1], [0, -1, 0, -1]]
-    # Without any surround the darkest pixels are retina too.
-    black = low if low < 0.2 * high else 0.0
+    # A surround is dark or, in a faded picture, at least flat. Without one, all is retina.
+    flat = np.mean(brightest <= low + 0.02 * (high - low)) > 0.08
+    black = low if flat or low < 0.2 * high else 0.0
     lit = brightest > black + 0.07 * (high - black)
     if np.median(corners) > 0.97 * brightest.max():
         lit &= darkest < 0.9 * brightest.max()
@@ -70,17 +74,47 @@ def central_frame(shape: tuple[int, ...], whole: bool) -> Frame:
     return Frame((shape[0] - side) / 2, (shape[1] - side) / 2, side)
 
 
-def fitted_frame(region: np.ndarray, factor: int) -> Frame | None:
-    """The frame of the circle that bounds `region`, a thumbnail; None if its outline is not round.
-
-    The circle is the one through three points of the convex outline that most of the outline
-    agrees with, so a flattened top, a notch or a dark sector does not move it.
-    """
-    outline, spacing = _outline(region)
-    if len(outline) < 24:
+def frame_of_rim(lit: np.ndarray, factor: int) -> Frame | None:
+    """The frame of a photograph, from its thumbnail's lit region; None if that has no round rim."""
+    rim = _edge(lit)
+    if not len(rim):
         return None
-    picks = outline[np.linspace(0, len(outline) - 1, 24).astype(int)]
-    a, b, c = picks[np.array(list(combinations(range(24), 3))).T]
+    rim = rim[np.argsort(np.angle(rim - rim.mean()), kind="stable")]
+    return _fit(rim[::3], 3.3, lit.shape, 2 * max(lit.shape), factor)
+
+
+def frame_of_tips(vessels: np.ndarray, factor: int) -> Frame | None:
+    """The frame of a mask, which shows no rim but whose vessels end there. It takes a thumbnail."""
+    edge = _edge(vessels)
+    points = np.c_[edge.real, edge.imag]
+    if len(points) < 3 or np.linalg.matrix_rank(points - points[0]) < 2:
+        return None
+    corners = edge[ConvexHull(points).vertices]
+    corners = np.r_[corners, corners[0]]
+    walked = np.r_[0, np.abs(np.diff(corners)).cumsum()]
+    outline = np.interp(np.arange(0, walked[-1], 3), walked, corners)
+    return _fit(outline, 3, vessels.shape, max(vessels.shape), factor)
+
+
+def _edge(region: np.ndarray) -> np.ndarray:
+    """The pixels on a region's boundary, as x + iy."""
+    y, x = np.nonzero(region & ~ndimage.binary_erosion(region))
+    return x + 1j * y
+
+
+def _fit(
+    outline: np.ndarray, spacing: float, shape: tuple[int, ...], widest: float, factor: int
+) -> Frame | None:
+    """The circle through three points of an outline that most of the others agree with.
+
+    So a flattened top, a notch or a dark sector does not move it.
+    """
+    x, y = outline.real, outline.imag
+    outline = outline[(x > 1) & (y > 1) & (x < shape[1] - 2) & (y < shape[0] - 2)]
+    if len(outline) < _PICKS:
+        return None
+    picks = outline[np.linspace(0, len(outline) - 1, _PICKS).astype(int)]
+    a, b, c = picks[np.array(list(combinations(range(_PICKS), 3))).T]
     ratio = (c - a) / (b - a)
     bent = np.abs(ratio.imag) > 1e-6
     if not bent.any():
@@ -88,32 +122,16 @@ def fitted_frame(region: np.ndarray, factor: int) -> Frame | None:
     a, b, ratio = a[bent], b[bent], ratio[bent]
     centres = a + (b - a) * (ratio - np.abs(ratio) ** 2) / (2j * ratio.imag)
     radii = np.abs(a - centres)
-    beyond = (np.abs(outline - centres[:, None]) - radii[:, None]) / (0.008 * min(region.shape))
+    beyond = (np.abs(outline - centres[:, None]) - radii[:, None]) / max(1, 0.008 * min(shape))
     on_rim = np.abs(beyond) < 1
-    support = (on_rim.sum(1) - 2 * (beyond > 2).sum(1)) * (radii < max(region.shape))
-    best = support.argmax()
-    if support[best] * spacing < 0.2 * 2 * np.pi * radii[best]:
+    arcs = (on_rim.sum(1) - 2 * (beyond > 2).sum(1)) * spacing / (2 * np.pi * radii)
+    arcs[2 * radii > widest] = 0
+    best = arcs.argmax()
+    if arcs[best] < _LEAST_ARC:
         return None
     rim = outline[on_rim[best]]
     terms = np.c_[2 * rim.real, 2 * rim.imag, np.ones(len(rim))]
     x, y, rest = np.linalg.lstsq(terms, np.abs(rim) ** 2)[0]
-    side = 2 * np.sqrt(rest + x * x + y * y) / FILL
+    side = 2 * np.sqrt(rest + x * x + y * y) / _FILL
     # Whole pixels, so that the solver's last digits cannot show in the result.
     return Frame(*(round(factor * v) for v in (y + 0.5 - side / 2, x + 0.5 - side / 2, side)))
-
-
-def _outline(region: np.ndarray) -> tuple[np.ndarray, float]:
-    """Even steps x + iy along the convex hull, less those at the image's edge; and their length."""
-    y, x = np.nonzero(region & ~ndimage.binary_erosion(region))
-    points = np.c_[x, y]
-    if len(points) < 3 or np.linalg.matrix_rank(points - points[0]) < 2:
-        return np.empty(0, complex), 0.0
-    corners = (x + 1j * y)[ConvexHull(points).vertices]
-    corners = np.r_[corners, corners[0]]
-    walked = np.r_[0, np.abs(np.diff(corners)).cumsum()]
-    steps = np.interp(np.arange(240) * walked[-1] / 240, walked, corners)
-    rows, columns = region.shape
-    margin = np.minimum.reduce(
-        [steps.real, steps.imag, columns - 1 - steps.real, rows - 1 - steps.imag]
-    )
-    return steps[margin > 1], walked[-1] / 240

@@ -9,6 +9,9 @@ from .canvas import CENTRE, SIDE, blur, lay_over, sample
 _STEPS = (1, 1, 0.5, 0.5, 0.25, 0.125)
 # Below this many shared pixels, chance alone reaches high correlations.
 _ENOUGH = 0.35 * SIDE**2
+# Interpolation blurs least at whole pixels, where the search would stick. Points spread evenly
+# within their pixels (the R2 sequence) are blurred alike at every pose.
+_DITHER = np.arange(SIDE**2)[:, None] * np.array([0.7548776662, 0.5698402910]) % 1 - 0.5
 
 
 @kernel
@@ -35,8 +38,9 @@ def refine(cue: np.ndarray, stored: np.ndarray, pose: np.ndarray, free: np.ndarr
     if not shared.any():
         return pose
     points = np.argwhere(shared) - CENTRE
+    points += _DITHER[: len(points)]
     # Turning and scaling about the middle of the shared vessels leaves the best shift as it is.
-    y, x = points.mean(0) * free[0]
+    y, x = points.mean(0).round(2) * free[0]
     (cos, sin), lever = pose[:2], 0.3 * SIDE
     y, x = cos * y - sin * x, sin * y + cos * x
     moves = np.array([(0, 0, lever, 0), (0, 0, 0, lever), (cos, sin, -y, -x), (-sin, cos, x, -y)])

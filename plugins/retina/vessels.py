@@ -30,5 +30,6 @@ class Vessels(Preprocessor):
             return batch
         from .extract import vessel_mask
 
-        images = list(batch)
-        return np.stack(list(parallel_map(lambda image: vessel_mask(image, self.size), images)))
+        # Small masks take less time than handing them to a thread.
+        each = parallel_map if shape[0] * shape[1] > 256**2 else map
+        return np.stack(list(each(lambda image: vessel_mask(image, self.size), list(batch))))
