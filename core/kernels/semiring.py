@@ -6,7 +6,7 @@ an edge are therefore moved back to overlap their neighbours, and no loop needs 
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numba
 import numpy as np
@@ -14,6 +14,7 @@ from llvmlite import binding, ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from ..matrix import spans
 from ..patterns import Array
 from ..resources import parallel
 from .jit import kernel
@@ -23,14 +24,15 @@ Join = Literal["max", "min", "or"]
 #: "implied" exchanges a and b.
 Pair = Literal["plus", "times", "min", "and", "implies", "implied"]
 
-_FEATURES = numba.config.CPU_FEATURES
-if _FEATURES is None:
-    _FEATURES = binding.get_host_cpu_features().flatten()
+_CHOSEN = numba.config.CPU_FEATURES
+_FEATURES = (binding.get_host_cpu_features().flatten() if _CHOSEN is None else _CHOSEN).split(",")
 #: A tile is _HEIGHT × _WIDTH vectors of _VECTOR bytes, as many as stay in registers.
-_VECTOR = 64 if "+avx512bw" in _FEATURES.split(",") else 32 if "+avx2" in _FEATURES else 16
+_VECTOR = 64 if "+avx512bw" in _FEATURES else 32 if "+avx2" in _FEATURES else 16
 _HEIGHT, _WIDTH = 4, 4 if _VECTOR == 64 else 2
 #: The bytes of `a` that are used together, so that they stay in the second-level cache.
 _BLOCK = 2**18
+#: The rows of a tall `a` that one thread takes at a time.
+_STRIP = 256
 
 
 def product(a: Array, b: Array, join: Join, pair: Pair, start: float | None = None) -> Array:
@@ -40,16 +42,20 @@ def product(a: Array, b: Array, join: Join, pair: Pair, start: float | None = No
     are passed over. `b` is read in place if it is in C or in Fortran order.
     """
     dtype, lanes = b.dtype, _VECTOR // b.itemsize
-    first = dtype.type(_identity(join, dtype) if start is None else start)
-    along = not b.flags.c_contiguous and b.strides[0] < b.strides[1] and len(b) >= lanes
-    width = b.shape[1]
-    if not along and width < lanes * _WIDTH:
-        b = np.pad(b, ((0, 0), (0, lanes * _WIDTH - width)), "edge")
+    panel, (terms, width) = lanes * _WIDTH, b.shape
+    along = not b.flags.c_contiguous and b.strides[0] < b.strides[1] and terms >= lanes
+    if along and len(a) >= 2 * panel:  # the other loops load less, which repays transposing
+        swapped = {"implies": "implied", "implied": "implies"}.get(pair, pair)
+        turned = product(b.T, _transposed(a, dtype), join, cast(Pair, swapped), start)
+        return _transposed(turned, dtype)
+    if not along and width < panel:
+        b = np.pad(b, ((0, 0), (0, panel - width)), "edge")
     out = np.empty((len(a), b.shape[1]), dtype)
-    shares = -(-out.shape[1] // (_WIDTH if along else lanes * _WIDTH))
+    shares = -(-width // _WIDTH) if along else -(-width // panel) * -(-len(a) // _STRIP)
     operands = _frozen(a, dtype), _frozen(b.T if along else b, dtype)
-    work = 4 * out.size * len(b) // lanes
-    parallel(_kernel(join, pair, along), shares, work, *operands, first, out)
+    constants = np.array([_identity(join, dtype) if start is None else start, 1], dtype)
+    work = 4 * out.size * terms // lanes
+    parallel(_kernel(join, pair, along), shares, work, *operands, constants, out)
     return out[:, :width]
 
 
@@ -65,31 +71,43 @@ def _frozen(array: Array, dtype: np.dtype) -> Array:
     return view
 
 
+def _transposed(array: Array, dtype: np.dtype) -> Array:
+    """A transposed copy, made in strips that stay in the cache."""
+    out = np.empty(array.shape[::-1], dtype)
+    for rows in spans(len(array), 32):
+        out[:, rows] = array[rows].T
+    return out
+
+
 @cache
 def _kernel(join: Join, pair: Pair, along: bool) -> Callable[..., None]:
     """The loops over tiles for one semiring. numba compiles them for each dtype that they meet."""
 
-    def along_terms(start: int, stop: int, a: Array, bt: Array, first: Any, out: Array) -> None:
+    def along_terms(
+        start: int, stop: int, a: Array, bt: Array, constants: Array, out: Array
+    ) -> None:
         # Both operands have their terms side by side, as in recall. A vector holds many terms.
         block = max(1, _BLOCK // (a.strides[0] * _HEIGHT)) * _HEIGHT
         for top in range(0, len(a), block):
             for column in range(start * _WIDTH, stop * _WIDTH, _WIDTH):
                 for row in range(top, min(top + block, len(a)), _HEIGHT):
-                    _tile(join, pair, True, a, row, bt, column, first, out)
+                    _tile(join, pair, True, a, row, bt, column, constants, out)
 
-    def across(start: int, stop: int, a: Array, b: Array, first: Any, out: Array) -> None:
+    def across(start: int, stop: int, a: Array, b: Array, constants: Array, out: Array) -> None:
         # As in learning. A vector holds many outputs. Their columns of b are copied together,
         # since rows that lie a power of two apart would evict each other from the cache.
         width = _WIDTH * _VECTOR // b.itemsize
         panel = np.empty((len(b), width), b.dtype)
+        strips = -(-len(a) // _STRIP)
         for share in range(start, stop):
-            column = min(share * width, b.shape[1] - width)
-            for k in range(len(b)):
-                source, target = b[k, column:], panel[k]
-                for j in range(width):
-                    target[j] = source[j]
-            for row in range(0, len(a), _HEIGHT):
-                _tile(join, pair, False, a, row, panel, column, first, out)
+            column, top = min(share // strips * width, b.shape[1] - width), share % strips * _STRIP
+            if share == start or top == 0:
+                for k in range(len(b)):
+                    source, target = b[k, column:], panel[k]
+                    for j in range(width):
+                        target[j] = source[j]
+            for row in range(top, min(top + _STRIP, len(a)), _HEIGHT):
+                _tile(join, pair, False, a, row, panel, column, constants, out)
 
     loops: Any = along_terms if along else across
     # numba names cache files and symbols after the function, so each semiring needs its own name.
@@ -100,8 +118,9 @@ def _kernel(join: Join, pair: Pair, along: bool) -> Callable[..., None]:
 class _Algebra:
     """Emits a semiring's operations on LLVM vectors."""
 
-    def __init__(self, builder: Any, dtype: Any, join: str, pair: str) -> None:
-        self.builder, self.pair, self.floats = builder, pair, isinstance(dtype, numba.types.Float)
+    def __init__(self, builder: Any, dtype: Any, join: str, pair: str, one: Any) -> None:
+        self.builder, self.pair, self.one = builder, pair, one
+        self.floats = isinstance(dtype, numba.types.Float)
         self.join = {"max": self.maximum, "min": self.minimum, "or": builder.or_}[join]
         if self.floats:
             self.compare = builder.fcmp_ordered
@@ -114,6 +133,18 @@ class _Algebra:
     def minimum(self, old: Any, new: Any) -> Any:
         return self.builder.select(self.compare("<", new, old), new, old)
 
+    def plus(self, a: Any, b: Any) -> Any:
+        if not self.floats:
+            return self.builder.add(a, b)
+        if "+fma" not in _FEATURES:
+            return self.builder.fadd(a, b)
+        # a·1 + b is the same sum, from the multipliers, which on some processors would stand idle
+        # while sums and comparisons share the adders. The 1 is data, or LLVM would drop it.
+        name = f"llvm.fma.v{a.type.count}{a.type.element.intrinsic_name}"
+        kind = ir.FunctionType(a.type, [a.type] * 3)
+        fma = cgutils.get_or_insert_function(self.builder.module, kind, name)
+        return self.builder.call(fma, [a, self.splat(self.one, a.type.count), b])
+
     def step(self, total: Any, a: Any, b: Any) -> Any:
         """`total` joined with pair(a, b)."""
         builder = self.builder
@@ -121,7 +152,7 @@ class _Algebra:
             a, b = (a, b) if self.pair == "implies" else (b, a)
             return builder.select(self.compare(">", a, b), self.join(total, b), total)
         pairs = {
-            "plus": builder.fadd if self.floats else builder.add,
+            "plus": self.plus,
             "times": builder.fmul if self.floats else builder.mul,
             "min": self.minimum,
             "and": builder.and_,
@@ -154,7 +185,7 @@ def _tile(
     row: Any,
     b: Any,
     column: Any,
-    first: Any,
+    constants: Any,
     out: Any,
 ) -> Any:
     """The tile of `out` whose corner is (row, column).
@@ -164,11 +195,13 @@ def _tile(
     index, lanes = numba.int64, _VECTOR * 8 // b.dtype.bitwidth
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        left, right, target = (
-            context.make_array(signature.args[i])(context, builder, args[i]) for i in (3, 5, 8)
+        left, right, given, target = (
+            context.make_array(signature.args[i])(context, builder, args[i]) for i in (3, 5, 7, 8)
         )
-        algebra = _Algebra(builder, b.dtype, join.literal_value, pair.literal_value)
-        word, vector = ir.IntType(64), ir.VectorType(args[7].type, lanes)
+        word = ir.IntType(64)
+        first, one = (builder.load(builder.gep(given.data, [word(i)])) for i in (0, 1))
+        algebra = _Algebra(builder, b.dtype, join.literal_value, pair.literal_value, one)
+        vector = ir.VectorType(first.type, lanes)
 
         def at_most(value: Any, limit: Any) -> Any:
             return builder.select(builder.icmp_signed("<", value, limit), value, limit)
@@ -190,7 +223,7 @@ def _tile(
                     builder.store(algebra.step(builder.load(total), x, y), total)
 
         down, terms = rows(left, args[4], _HEIGHT), builder.extract_value(left.shape, 1)
-        start = algebra.splat(args[7], lanes)
+        start = algebra.splat(first, lanes)
         totals = [[cgutils.alloca_once_value(builder, start) for _ in range(_WIDTH)] for _ in down]
         if along.literal_value:
             columns = rows(right, args[6], _WIDTH)
@@ -215,4 +248,4 @@ def _tile(
                     place = cells(target, i, builder.add(args[6], j))
                     builder.store(builder.load(total), place, align=1)
 
-    return numba.void(join, pair, along, a, index, b, index, first, out), generate
+    return numba.void(join, pair, along, a, index, b, index, constants, out), generate

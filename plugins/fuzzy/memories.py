@@ -53,7 +53,7 @@ class ImplicativeFam(_Fuzzy):
 
     def learn(self, tile: Tile) -> Array:
         if tile.array == "theta":
-            y = tile.y.values.astype(_weight_type(tile.batch.layout), copy=False)
+            y = _degrees(tile.y, _weight_type(tile.batch.layout))
             return (1 - y.max(0) if self.dual else y.min(0))[:, None]
         y, x = _pairs(tile)
         return min_implied(1 - y, 1 - x, self.logic) if self.dual else min_implied(y, x, self.logic)
@@ -112,11 +112,16 @@ def _weight_type(layout: Layout) -> np.dtype:
 def _pairs(tile: Tile) -> tuple[Array, Array]:
     """yᵀ and x, in the weights' type."""
     dtype = _weight_type(tile.batch.layout)
-    return tile.y.values.astype(dtype, copy=False).T, tile.x.values.astype(dtype, copy=False)
+    return _degrees(tile.y, dtype).T, _degrees(tile.x, dtype)
 
 
 def _operands(cues: Patterns, band: Band) -> tuple[Array, Array]:
     """x and wᵀ in one type. Cues are rounded like the learned values, since I jumps at a = b."""
-    x, w = cues.values, band.weights
-    dtype = w.dtype if w.dtype.kind == "f" else x.dtype
-    return x.astype(dtype, copy=False), w.astype(dtype, copy=False).T
+    w = band.weights
+    dtype = w.dtype if w.dtype.kind == "f" or cues.binary else cues.data.dtype
+    return _degrees(cues, dtype), w.astype(dtype, copy=False).T
+
+
+def _degrees(patterns: Patterns, dtype: np.dtype) -> Array:
+    """The values in `dtype`, with −0.0 as 0.0."""
+    return np.abs(patterns.values, dtype=dtype)
