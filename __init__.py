@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ecphore.core.classifying import Classification
     from ecphore.core.errors import (
         ConfigError,
         EcphoreError,
@@ -24,6 +25,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `ecphore --help` need not wait for NumPy.
 _HOMES = {
+    "core.classifying": ("Classification",),
     "core.errors": (
         "ConfigError",
         "EcphoreError",
@@ -43,6 +45,7 @@ _HOMES = {
 
 __all__ = [
     "Change",
+    "Classification",
     "ConfigError",
     "EcphoreError",
     "Identification",

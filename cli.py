@@ -78,6 +78,18 @@ def identify(args: Args) -> None:
     emit(result.rows(), args.json, identify_line)
 
 
+def classify(args: Args) -> None:
+    """Give each cue the likeliest label, and its membership of every class.
+
+    example: ecphore classify iris.h5 new-flowers.csv --json
+    """
+    from .core.terminal import classify_line, emit
+
+    emit(
+        ecphore.open(args.kb).classify(args.cues, **_reading(args)).rows(), args.json, classify_line
+    )
+
+
 def forget(args: Args) -> None:
     """Remove patterns for good, as if they had never been learned.
 
@@ -224,6 +236,7 @@ _COMMANDS: dict[Callable[[Args], int | None], str] = {
     recall: "kb cues --out --recaller --threshold --set --max-steps --known --reference --reverse "
     f"--trace {_FILES} --scheduler --json",
     identify: f"kb cues --top {_FILES} --json",
+    classify: f"kb cues {_FILES} --json",
     forget: "kb names --scheduler",
     info: "kb --verify --json",
     names: "kb --json",

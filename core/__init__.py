@@ -1,5 +1,7 @@
 """Everything that a plugin may use. The built-in plugins get nothing more."""
 
+from .classifying import Classes
+from .columns import column_key
 from .component import Component
 from .contracts import (
     Answer,
@@ -43,6 +45,7 @@ __all__ = [
     "ArraySpec",
     "Band",
     "Batch",
+    "Classes",
     "Component",
     "ConfigError",
     "Contents",
@@ -79,6 +82,7 @@ __all__ = [
     "as_mask",
     "best",
     "budget",
+    "column_key",
     "correlate",
     "faces_left",
     "hookimpl",

@@ -135,6 +135,8 @@ class Reading:
 
     #: The shape of one pattern, if the memory has settled it and no preprocessor intervenes.
     shape: tuple[int, ...] | None = None
+    #: How many axes a pattern is likely to have, where `shape` is not known.
+    axes: int | None = None
     #: For array files: whether the first axis counts patterns. None leaves it to the format.
     stacked: bool | None = None
     label_column: str | None = None

@@ -1,6 +1,6 @@
 """The contract of a learner: how patterns become weights, and states become fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
@@ -34,6 +34,18 @@ class Batch:
     x: Patterns
     y: Patterns
     layout: Layout
+    _cuts: dict[object, Patterns] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    def cut(self, side: Patterns, span: slice) -> Patterns:
+        """Some columns of `x` or `y`. Tiles share packed ones, and so what is cached on them."""
+        key = (side is self.x, span.start, span.stop)
+        if not side.binary:
+            return side.columns(span)
+        if key not in self._cuts:
+            self._cuts[key] = side.columns(span)
+        return self._cuts[key]
 
 
 @dataclass(frozen=True)
@@ -48,12 +60,12 @@ class Tile:
     @property
     def x(self) -> Patterns:
         """The input components that belong to the tile's columns."""
-        return self.batch.x.columns(self.columns)
+        return self.batch.cut(self.batch.x, self.columns)
 
     @property
     def y(self) -> Patterns:
         """The output components that belong to the tile's rows."""
-        return self.batch.y.columns(self.rows)
+        return self.batch.cut(self.batch.y, self.rows)
 
     @property
     def diagonal(self) -> tuple[Array, Array]:
@@ -170,7 +182,10 @@ class Learner(Component):
         return network.array()
 
     def memberships(self, network: "Network", cues: Patterns) -> Array | None:
-        """For `classify`: (cues, labels in the order first learned), or None to use correlation."""
+        """For `classify`: memberships (cues, labels in the order first learned).
+
+        With None, the model's answers are correlated with the stored outputs.
+        """
         return None
 
     def scale(self, layout: Layout) -> float:

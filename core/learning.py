@@ -46,7 +46,7 @@ def learn(state: State, lesson: Lesson, overwrite: bool, matrix_limit: int) -> t
         same = set(repeated)
         new = new.take([row for row, name in enumerate(new.table.names) if name not in same])
     fitted = state.head.fitted or [as_choice(step) for step in lesson.x.steps or state.preprocess]
-    columns = state.head.columns or getattr(lesson.x, "columns", None)
+    columns = state.head.columns or lesson.x.columns
     if changed:
         state = _remove(state, changed)
     state = add(state, new, layout, matrix_limit, relearn=_rescaled(before, layout))

@@ -156,7 +156,7 @@ class Memory:
             given = recalling.read_cues(network, cues, known, preprocess, reading)
             truth = None
             if reference is not None:
-                truth = recalling.read_reference(network, reference, preprocess, len(given.names))
+                truth = recalling.read_reference(network, reference, preprocess, given)
             query = Query(network, given.patterns, model.threshold, truth, limit, trace)
             return recalling.recall(model, query, given.names)
 

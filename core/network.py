@@ -9,7 +9,7 @@ import numpy as np
 from .accumulate import accumulate
 from .errors import ConfigError, InputError, PluginError, blame
 from .learner import Band, Batch
-from .matrix import Matrix, PatternRows
+from .matrix import Loaded, Matrix, PatternRows
 from .patterns import Array, Patterns
 from .records import Table
 from .resources import budget, parallel_map
@@ -113,7 +113,10 @@ class Network:
         if self._mapper is parallel_map and matrix.nbytes <= budget() // 2:
             matrix = self._arrays[name] = matrix.load()
         task = partial(_band_product, product, matrix, self.reverse, self.layout, states)
-        bands = list(self._mapper(task, matrix.spans(int(self.reverse)), "Recalling"))
+        spans = matrix.spans(int(self.reverse))
+        # In memory there is nothing to wait for, and BLAS and the kernels bring their own threads.
+        in_memory = isinstance(matrix, Loaded)
+        bands = list(map(task, spans) if in_memory else self._mapper(task, spans, "Recalling"))
         return bands[0] if len(bands) == 1 else np.hstack(bands)
 
 

@@ -66,4 +66,5 @@ def _slack(answers: Patterns, network: Network) -> float:
     if answers.data.dtype.kind != "f":
         return 0
     inputs, outputs = (max(map(abs, anchors(side))) for side in (network.inputs, network.outputs))
-    return 8 * float(np.finfo(answers.data.dtype).eps) * max(inputs, outputs) + 1e-6 * outputs
+    largest = max(inputs, outputs, network.layout.outputs.domain == "unit")  # fuzzy logic adds 1
+    return 8 * float(np.finfo(answers.data.dtype).eps) * largest + 1e-6 * outputs

@@ -36,9 +36,8 @@ class Query:
         with blame(self.threshold.title):
             theta = np.asarray(self.threshold.cut(fields, self), np.float64)
         theta = theta.reshape(1, 1) if theta.ndim == 0 else theta
-        if theta.ndim != 2 or np.any(
-            (theta.shape != np.array(fields.shape)) & (theta.shape != np.ones(2))
-        ):
+        sizes = zip(theta.shape, fields.shape, strict=False)
+        if theta.ndim != 2 or any(mine not in (1, theirs) for mine, theirs in sizes):
             raise PluginError(
                 f"The {self.threshold.title} returned shape {theta.shape} "
                 f"for fields of shape {fields.shape}; use that, or (cues, 1)."
@@ -57,10 +56,16 @@ class Query:
     def fire(self, fields: Array, previous: Patterns | None = None) -> Patterns:
         """Bits from fields: on above the threshold; on a tie as in `previous`, or else off."""
         theta = self.theta(fields)
-        on = fields > theta
-        if previous is not None:
-            on |= (fields == theta) & (previous.values > 0.5)
-        return Patterns.from_bits(on, self.network.layout.outputs.shape)
+        with np.errstate(invalid="ignore", over="ignore"):
+            narrow = theta.astype(fields.dtype)
+        if (narrow == theta).all():  # spares converting every field to float64
+            theta = narrow
+        shape = self.network.layout.outputs.shape
+        on = Patterns.from_bits(fields > theta, shape)
+        if previous is None:
+            return on
+        kept = previous if previous.binary else Patterns.from_bits(previous.values > 0.5)
+        return Patterns(on.data | Patterns.from_bits(fields == theta).data & kept.data, shape, True)
 
     def update(self, states: Patterns) -> Patterns:
         """All neurons' next state, at once."""

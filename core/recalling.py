@@ -9,7 +9,8 @@ import numpy as np
 
 from .contracts import Answer, Reading
 from .errors import ConfigError, InputError, PluginError, blame
-from .intake import Source, Wanted, as_paths, gather, numbers
+from .intake import Intake, Source, Wanted, as_paths, gather, numbers
+from .lesson import paired
 from .matrix import spans
 from .model import Model
 from .network import Network
@@ -24,10 +25,15 @@ from .space import Space
 
 @dataclass(frozen=True)
 class Cues:
-    """Cues in the learner's domain, and their names."""
+    """Cues in the learner's domain, and where they came from."""
 
     patterns: Patterns
-    names: list[str]
+    intake: Intake
+
+    @property
+    def names(self) -> list[str]:
+        """The names of cues from files, or else their row numbers."""
+        return self.intake.names or list(map(str, range(len(self.patterns))))
 
 
 def read_cues(
@@ -47,7 +53,7 @@ def read_cues(
     patterns = space.encode_cues(intake.values, network.learner.domains, intake.where)
     if mask is not None and not mask.all():
         patterns = patterns.masked(Patterns.from_bits(mask))
-    return Cues(patterns, intake.names or list(map(str, range(len(patterns)))))
+    return Cues(patterns, intake)
 
 
 def _mask(known: Source, shape: tuple[int, ...], registry: Registry) -> Array:
@@ -64,18 +70,18 @@ def _mask(known: Source, shape: tuple[int, ...], registry: Registry) -> Array:
     return mask
 
 
-def read_reference(network: Network, source: Source, preprocess: bool, count: int) -> Patterns:
-    """The true answers, one a cue."""
+def read_reference(network: Network, source: Source, preprocess: bool, cues: Cues) -> Patterns:
+    """The true answers: one for all cues, or one each, paired by name if both are files."""
     state, space = network.state, network.layout.outputs
     steps = state.preprocess if preprocess and network.layout.mode == "auto" else ()
     wanted = Wanted(
         state.model.registry, "Reference", space, steps, binary=space.domain == "binary"
     )
     intake = gather(source, wanted)
+    if len(intake.values) > 1:
+        intake = paired(cues.intake, intake)
     patterns = space.encode_cues(intake.values, network.learner.domains, intake.where)
-    if len(patterns) not in (1, count):
-        raise InputError(f"There are {count} cues but {len(patterns)} references.")
-    return patterns[np.arange(count) % len(patterns)]
+    return patterns[np.arange(len(cues.patterns)) % len(patterns)]
 
 
 def at_least_one(name: str, value: object) -> int:
@@ -164,7 +170,7 @@ def _trace(query: Query, answer: Answer, steps: Array) -> tuple[list[Array], lis
 def identify(model: Model, network: Network, cues: Cues, top: int) -> Identification:
     """Rank the stored inputs for each cue."""
     top, table = min(top, network.layout.count), network.table
-    shares = _shares(network, len(cues.names))
+    shares = _shares(network, len(cues.patterns))
     parts = [match(model.matcher, network, cues.patterns[share], top) for share in shares]
     rows = np.concatenate([part.indices for part in parts]).tolist()
     labels = np.array([[table.label(row) for row in best] for best in rows], object)

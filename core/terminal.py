@@ -105,6 +105,11 @@ def identify_line(row: Mapping[str, Any]) -> str:
     return f"{row['cue']}: {found}; nearest: {ranking}{_extras(row)}"
 
 
+def classify_line(row: Mapping[str, Any]) -> str:
+    """One of `Classification.rows()`, for people."""
+    return f"{row['cue']}: {row['label']}{_extras(row)}"
+
+
 def name_line(row: Mapping[str, Any]) -> str:
     """A name, and its label if it has one."""
     return row["name"] if row["label"] == row["name"] else f"{row['name']}\t{row['label']}"

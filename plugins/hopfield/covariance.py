@@ -15,7 +15,7 @@ from ...core import (
     Tile,
     int_type,
 )
-from .hebb import Hebb, by_neuron, without_noise
+from .hebb import Hebb, by_neuron
 
 
 class Covariance(Hebb):
@@ -48,10 +48,9 @@ class Covariance(Hebb):
         return network.cached("correction", build)
 
     def fields(self, network: Network, states: Patterns) -> Array:
-        extra, signs = self.correction(network), states.signs
-        fields = (signs @ extra.right) @ extra.left.T - signs * extra.diagonal
-        fields += super().fields(network, states)
-        return without_noise(fields)
+        from .kernels import corrected
+
+        return corrected(super().fields(network, states), self.correction(network), states)
 
     def step(self, network: Network, states: Patterns, levels: Array) -> None:
         return None

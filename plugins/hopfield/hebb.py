@@ -27,8 +27,9 @@ class Hebb(Learner):
 
         x = network.inputs
         fields = mix(project(states, x), x)
-        fields -= len(x) * states.signs.astype(fields.dtype)
-        return fields
+        own = states.signs
+        own *= len(x)
+        return np.subtract(fields, own, out=fields, dtype=fields.dtype, casting="unsafe")
 
     def step(self, network: Network, states: Patterns, levels: Array) -> Patterns | None:
         from ...core.kernels.mixing import mix_and_fire
@@ -60,8 +61,3 @@ def by_neuron(x: Patterns) -> Array:
     return x.cached(
         "by neuron", lambda: transpose(x).values.view(np.int8) * np.int8(2) - np.int8(1)
     )
-
-
-def without_noise(fields: Array) -> Array:
-    """Float fields less their rounding noise, so that a tie is a tie in either form."""
-    return np.round(fields, 8, out=fields)

@@ -4,11 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from ...core import Array, Network, Patterns, parallel, spans
+from ...core import Array, LowRank, Network, Patterns, parallel, spans
+from ...core.kernels.bits import overlaps
 from ...core.kernels.jit import kernel
 
-#: Float fields this close to the threshold are ties that rounding has blurred.
-_TIE = 5e-9
+#: Float fields are rounded to multiples of 1/_GRID. Closer than that to a threshold is a tie.
+_GRID = 2.0**26
+_TIE = 0.5 / _GRID
 
 
 @partial(kernel, reassociate=True)
@@ -23,17 +25,20 @@ def _sweep(
     order: Array,
     free: Array,
     states: Array,
+    accumulator: Array,
 ) -> None:
     """Flipping neuron i adds right[i] to `carried`: overlaps or, without `left`, fields."""
+    wide = accumulator.dtype.type
     for cue in range(start, stop):
+        movable = free[cue % len(free)]
         sums, state, cuts = carried[cue], states[cue], theta[cue % len(theta)]
         for i in order:
-            if not free[cue % len(free), i]:
+            if not movable[i]:
                 continue
             if len(left):
-                total, row = sums.dtype.type(0), left[i]
+                total, row = wide(0), left[i]
                 for k in range(len(sums)):
-                    total = sums.dtype.type(total + sums.dtype.type(row[k]) * sums[k])
+                    total = wide(total + wide(row[k]) * wide(sums[k]))
                 excess = total - diagonal[i] * state[i] - cuts[i]
             else:
                 excess = sums[i] - cuts[i]
@@ -48,37 +53,78 @@ def _sweep(
 def sweep(
     network: Network, states: Patterns, theta: Array, order: Array, known: Patterns | None
 ) -> Patterns:
-    """Update each neuron that is not `known` once, in `order`."""
-    learner, size, signs = network.learner, states.size, states.signs
-    factors = None
-    if network.prefers_factored:
-        factors = network.cached("low rank", lambda: learner.low_rank(network))
-    if factors is None:
-        right = network.cached(
-            "columns", lambda: np.ascontiguousarray(np.asarray(learner.weights(network)).T)
-        )
-        left, diagonal = right[:0], np.zeros(0)
+    """Update each neuron that is not `known` once, in `order`. `theta` is (1 or cues, neurons)."""
+    size, signs = states.size, states.signs
+    form = network.cached("single neurons", lambda: _form(network))
+    if not len(form.left):
         carried = network.fields(states).astype(np.float64)
+    elif form.right.dtype == np.int8:
+        packed = network.cached("packed right", lambda: Patterns.from_bits(form.right.T > 0))
+        carried = overlaps(states, packed).astype(_overlap_type(form))
     else:
-        left, right, diagonal = factors.left, factors.right, factors.diagonal.astype(np.float64)
-        if left.dtype == np.int8 and left.size < 2**31:  # ±1 factors: 32 bits hold every field
-            carried = _overlaps(network, states, right).astype(np.int32)
-        else:
-            carried = _overlaps(network, states, right).astype(np.float64)
+        carried = signs @ form.right
     free = np.ones((1, size), bool) if known is None else known.values == 0
-    theta = np.array(np.broadcast_to(theta, (len(theta), size)))
     bits, work = signs.astype(np.int8), len(states) * size * (carried.shape[1] // 4 + 16)
-    parallel(_sweep, len(bits), work, left, right, diagonal, carried, theta, order, free, bits)
+    wide = np.empty(0, np.promote_types(carried.dtype, np.int32))
+    parallel(_sweep, len(bits), work, *vars(form).values(), carried, theta, order, free, bits, wide)
     return Patterns.from_bits(bits > 0, states.shape)
 
 
-def _overlaps(network: Network, states: Patterns, right: Array) -> Array:
-    """`states.signs @ right`, by popcount where `right` is ±1."""
-    from ...core.kernels.bits import overlaps
+def _form(network: Network) -> LowRank:
+    """The learner's factors if they are cheaper, or else no `left` and the matrix's columns."""
+    learner = network.learner
+    factors = learner.low_rank(network) if network.prefers_factored else None
+    if factors is None:
+        columns = np.ascontiguousarray(np.asarray(learner.weights(network)).T)
+        return LowRank(columns[:0], columns, np.zeros(0))
+    return LowRank(factors.left, factors.right, factors.diagonal.astype(np.float64))
 
-    if right.dtype != np.int8:
-        return states.signs @ right
-    return overlaps(states, network.cached("packed right", lambda: Patterns.from_bits(right.T > 0)))
+
+def _overlap_type(form: LowRank) -> type:
+    """With ±1 factors, the narrowest type for the overlaps in which fields still fit 32 bits."""
+    if form.left.dtype != np.int8 or form.left.size >= 2**31:
+        return np.float64
+    return np.int16 if len(form.left) < 2**15 else np.int32
+
+
+@kernel
+def _denoised(field: float) -> float:
+    return np.rint(field * _GRID) / _GRID
+
+
+@kernel
+def _denoise(start: int, stop: int, fields: Array) -> None:
+    for row in fields[start:stop]:
+        for i in range(len(row)):
+            row[i] = _denoised(row[i])
+
+
+def without_noise(fields: Array) -> Array:
+    """Float fields less their rounding noise, so that a tie is a tie in either form."""
+    parallel(_denoise, len(fields), 4 * fields.size, fields)
+    return fields
+
+
+@partial(kernel, reassociate=True)
+def _correct(
+    start: int, stop: int, raw: Array, left: Array, right: Array, own: Array, s: Array, out: Array
+) -> None:
+    for cue in range(start, stop):
+        first = second = 0.0
+        fields, state, result = raw[cue], s[cue], out[cue]
+        for i in range(len(state)):
+            first += right[0, i] * state[i]
+            second += right[1, i] * state[i]
+        for i in range(len(state)):
+            extra = first * left[0, i] + second * left[1, i] - own[i] * state[i]
+            result[i] = _denoised(fields[i] + extra)
+
+
+def corrected(raw: Array, extra: LowRank, states: Patterns) -> Array:
+    """`raw` plus the fields of a matrix of rank two, without rounding noise."""
+    out, left, right = np.empty(raw.shape), extra.left.T.copy(), extra.right.T.copy()
+    parallel(_correct, len(raw), 8 * raw.size, raw, left, right, extra.diagonal, states.signs, out)
+    return out
 
 
 @kernel

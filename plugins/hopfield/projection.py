@@ -1,9 +1,11 @@
 """The projection, or pseudo-inverse, rule."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from ...core import Array, Batch, Learner, LowRank, Network, Patterns, Tile
-from .hebb import by_neuron, project, without_noise
+from .hebb import by_neuron, project
 
 #: An eigenvalue this much smaller than a pattern's squared length is rounding noise.
 _NOISE = 1e-9
@@ -49,13 +51,19 @@ class Projection(Learner):
 
         def build() -> tuple[Patterns, Array]:
             x = self.spanning(network.inputs)
-            values, vectors = np.linalg.eigh(project(x, x).astype(np.float64))
+            gram = project(x, x).astype(np.float64)
+            with suppress(np.linalg.LinAlgError):  # independent patterns need no eigenvectors
+                if abs(inverse := np.linalg.inv(gram)).max() * x.size < 100:
+                    return x, inverse
+            values, vectors = np.linalg.eigh(gram)
             kept = values > _NOISE * x.size
             return x, (vectors[:, kept] / values[kept]) @ vectors[:, kept].T
 
         return network.cached("gram", build)
 
     def fields(self, network: Network, states: Patterns) -> Array:
+        from .kernels import without_noise
+
         return without_noise(super().fields(network, states))
 
     def factored(self, network: Network, states: Patterns) -> Array:

@@ -41,7 +41,7 @@ def test_a_file_from_notepad_extends_a_preset_and_keywords_override_both(tmp_pat
         ({"learner": {"name": "covariance", "mean": "neurons"}}, "Did you mean 'neuron'"),
         ({"learner": 3}, "a name, or a table"),
         ({"learner": object()}, "numbers, text, lists and tables"),
-        ({"threshold": {"name": "constant", "value": float("nan")}}, "cannot take value"),
+        ({"threshold": {"name": "constant", "value": float("nan")}}, "cannot hold NaN"),
         ({"preprocess": [{"shape": [2, 2]}]}, "needs a name"),
         ({"weights": "sparse"}, "'matrix' or 'factored'"),
         ({"keep_patterns": "no"}, "true or false"),

@@ -158,7 +158,7 @@ def test_what_is_not_known_gives_no_evidence(rng, learner, recaller):
         ({"known": np.zeros(4)}, "leaves nothing of cue 0"),
         ({"max_steps": 0}, "max_steps must be"),
         ({"threshold": "bisection"}, "oracle"),
-        ({"threshold": "bisection", "reference": np.ones((3, 4))}, "2 cues but 3 references"),
+        ({"threshold": "bisection", "reference": np.ones((3, 4))}, "2 .* but 3"),
         ({"reverse": True}, "one direction"),
         ({"recaller": "attention"}, "cannot run"),
     ],
@@ -223,7 +223,7 @@ import hashlib, numpy as np, ecphore
 rng, digest = np.random.default_rng(0), hashlib.sha256()
 x = rng.random((150, 1201)) < 0.5
 cues = x ^ (rng.random(x.shape) < 0.25)
-for learner, recaller in [("hebb", "sync"), ("hebb", "async"), ("storkey", "sync"), ("dense", None)]:
+for learner, recaller in [("hebb", None), ("hebb", "async"), ("storkey", None), ("dense", None)]:
     memory = ecphore.Memory(learner=learner, recaller=recaller)
     memory.learn(x)
     result = memory.recall(cues, max_steps=5)
