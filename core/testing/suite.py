@@ -1,0 +1,184 @@
+"""Runs a plugin through the checks of its kind, and reports the first that fails."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Unpack
+
+from ..component import Component
+from ..config import Choice, as_table, describe
+from ..contracts import Format, Matcher, Preprocessor, Recaller, Threshold
+from ..errors import ConfigError, EcphoreError, suggest
+from ..learner import Learner
+from ..memory import Memory
+from ..registry import Registry, default_registry, plain
+from ..vetting import BASES, kind_of
+from . import formats, learners, matchers, memories, preprocessors, recallers, thresholds
+from .trial import REFUSALS, ConformanceError, Options, Subject, documented, require
+from .variants import required
+
+Check = Callable[[Any], None]
+#: For each kind: groups of trials, of which the first that the plugin accepts is used, and checks.
+_SUITES: dict[str, tuple[Callable[[Subject], Iterable[Sequence[Any]]], Sequence[Check]]] = {
+    "preprocessor": (preprocessors.trials, preprocessors.CHECKS),
+    "learner": (memories.own_trials, learners.CHECKS),
+    "recaller": (memories.hosted_trials, recallers.CHECKS),
+    "threshold": (memories.hosted_trials, thresholds.CHECKS),
+    "matcher": (memories.hosted_trials, matchers.CHECKS),
+    "format": (formats.trials, formats.CHECKS),
+}
+_DECLINE = {
+    "preprocessor": "Raise InputError for batches that it is not made for.",
+    "format": "Raise InputError for patterns that a file cannot hold.",
+    "recaller": "Declare `needs`, or raise ConfigError for memories that it is not made for.",
+    "threshold": "Raise ConfigError for memories that it is not made for.",
+    "matcher": "Raise ConfigError for memories that it is not made for.",
+}
+
+
+def check_preprocessor(
+    plugin: Choice | type[Preprocessor] | Preprocessor, **options: Unpack[Options]
+) -> None:
+    """Check a preprocessor on masks, pictures and rows. Raises ConformanceError."""
+    check("preprocessor", plugin, options)
+
+
+def check_learner(plugin: Choice | type[Learner] | Learner, **options: Unpack[Options]) -> None:
+    """Check a learner in each of its domains and modes. Raises ConformanceError.
+
+    Like its siblings, it takes a name, a table with parameters, a class or an instance.
+    """
+    check("learner", plugin, options)
+
+
+def check_recaller(plugin: Choice | type[Recaller] | Recaller, **options: Unpack[Options]) -> None:
+    """Check a recaller in each sort of memory that meets its needs. Raises ConformanceError."""
+    check("recaller", plugin, options)
+
+
+def check_threshold(
+    plugin: Choice | type[Threshold] | Threshold, **options: Unpack[Options]
+) -> None:
+    """Check a threshold in each sort of memory that takes one. Raises ConformanceError."""
+    check("threshold", plugin, options)
+
+
+def check_matcher(plugin: Choice | type[Matcher] | Matcher, **options: Unpack[Options]) -> None:
+    """Check a matcher in each domain. Raises ConformanceError."""
+    check("matcher", plugin, options)
+
+
+def check_format(plugin: Choice | type[Format] | Format, **options: Unpack[Options]) -> None:
+    """Check a format on what it writes, on `files`, and on damage. Raises ConformanceError."""
+    check("format", plugin, options)
+
+
+def check_preset(name: str, **options: Unpack[Options]) -> None:
+    """Check that a preset makes a memory. Raises ConformanceError."""
+    check("preset", name, options)
+
+
+def check(kind: str, plugin: Any, options: Options) -> None:
+    """Run all checks of one kind, the most basic first."""
+    __tracebackhide__ = True
+    subject = _subject(kind, plugin, options)
+    if kind == "preset":
+        with _reported(subject, "runs"):
+            Memory(subject.choice["name"], registry=subject.registry)
+    else:
+        groups, (first, *others) = _SUITES[kind]
+        with _reported(subject, "runs"):
+            subject.build()
+            alternatives = list(groups(subject))
+        trials = _accepted(subject, alternatives, first)
+        for each in others:
+            for trial in trials:
+                with _reported(subject, each.__name__, trial):
+                    each(trial)
+    with _reported(subject, "documented"):
+        documented(subject)
+
+
+def _subject(kind: str, plugin: Any, options: Options) -> Subject:
+    for key in options.keys() - Options.__annotations__:
+        raise ConfigError(f"There is no option {key!r}. {suggest(key, Options.__annotations__)}")
+    registry = (options.get("registry") or default_registry()).copy()
+    choice: dict[str, Any] = {}
+    if isinstance(plugin, Component):
+        fields = dataclasses.fields(plugin)  # type: ignore[arg-type]
+        choice, plugin = plain({f.name: getattr(plugin, f.name) for f in fields}), type(plugin)
+    if isinstance(plugin, type):
+        if (found := kind_of(plugin)) != kind:
+            cure = f"Use check_{found}." if found else f"Subclass {BASES[kind].__name__}."
+            raise ConfigError(f"{plugin.__name__} is no {kind}. {cure}")
+        plugin = enrol(plugin, kind, registry)
+    choice = as_table(kind, plugin) | choice
+    record = registry.entry(kind, choice.get("name", "")).record
+    guessed = {} if kind == "preset" else required(record.factory)
+    return Subject(kind, guessed | choice, registry, options)
+
+
+def enrol(factory: type, kind: str, registry: Registry) -> str:
+    """The name under which a class is registered; its own, if that has to be done first."""
+    for name, entry in registry.entries(kind).items():
+        if entry.record.factory is factory:
+            return name
+    registry.register(factory, factory.__name__)
+    return factory.__name__
+
+
+def _accepted(subject: Subject, groups: Iterable[Sequence[Any]], runs: Check) -> list[Any]:
+    """The first trial of each group that the plugin does not refuse."""
+    __tracebackhide__ = True
+    trials, refusal = [], "no learner offers what it needs"
+    for group in groups:
+        for trial in group:
+            with _reported(subject, "runs", trial):
+                try:
+                    runs(trial)
+                except REFUSALS as error:
+                    # A learner has declared the domain and mode of each group.
+                    if subject.kind == "learner" and trial is group[-1]:
+                        raise
+                    refusal = str(error)
+                    continue
+            trials.append(trial)
+            break
+    with _reported(subject, "runs"):
+        require(
+            trials,
+            f"It accepts none of the samples: {refusal}\n"
+            "Give the check data that suit it (patterns=, targets=, files=), or a learner=.",
+        )
+    return trials
+
+
+@contextmanager
+def _reported(subject: Subject, name: str, trial: object = None) -> Iterator[None]:
+    """Turn whatever goes wrong into a ConformanceError that says who failed what, and where."""
+    __tracebackhide__ = True
+    try:
+        yield
+    except Exception as error:
+        known = isinstance(error, ConformanceError | EcphoreError)
+        what = str(error) if known else f"{type(error).__name__}: {error}"
+        if not isinstance(error, ConformanceError):
+            what += _cure(subject, name, error, trial)
+        where = "" if trial is None else f" with {trial}"
+        who = f"{subject.kind} {describe(subject.choice)}"
+        failure = ConformanceError(f"The {who} fails the check {name!r}{where}.\n{what}")
+        failure.check = name
+        raise failure from error.__cause__ if known else error
+
+
+def _cure(subject: Subject, name: str, error: Exception, trial: object) -> str:
+    """Advice for an exception that no check foresaw."""
+    if isinstance(error, dataclasses.FrozenInstanceError):
+        return "\nComponents are frozen: return dataclasses.replace(self, ...) from fit."
+    if name != "runs" or trial is None:
+        return ""
+    if subject.kind != "learner":
+        return f"\n{_DECLINE[subject.kind]}"
+    if isinstance(error, REFUSALS):
+        return "\nDeclare only the domains and modes that it takes, or give the check patterns=."
+    return ""
