@@ -8,15 +8,21 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .errors import InputError, blame, suggest
-from .files import formats, walk
+from .columns import numbered
+from .errors import InputError, blame
+from .files import Formats, walk
 from .patterns import Array
 from .pictures import as_mask, is_colour, white
 from .registry import Registry, default_registry
 from .space import _two_levels
+
+if TYPE_CHECKING:
+    from .memory import Memory
+    from .results import Recall
 
 Place = str | os.PathLike[str]
 
@@ -59,10 +65,7 @@ def save_patterns(
         return [path]
     pictures = _as_pictures(patterns)
     suffix = suffix or (".npy" if pictures is None else ".png")
-    writers = formats(registry or default_registry())
-    if suffix not in writers:
-        raise InputError(f"No format writes {suffix} files. {suggest(suffix, writers)}")
-    writer = writers[suffix]
+    writer = Formats(registry or default_registry())[Path(folder, "*" + suffix)]
     if pictures is not None and ".png" in writer.suffixes:
         patterns = pictures
     paths = output_paths(folder, names, suffix, protect)
@@ -70,6 +73,42 @@ def save_patterns(
         with blame(writer.title), _writing(path):
             writer.write(path, pattern)
     return paths
+
+
+def save_recall(
+    memory: "Memory",
+    result: "Recall",
+    folder: Place,
+    *,
+    reverse: bool = False,
+    protect: Iterable[Place] = (),
+) -> list[Path]:
+    """Write each answer under its cue's name and, if the recall was traced, a picture of its steps.
+
+    Answers that are inputs of the memory have its preprocessors undone as far as they can be.
+    """
+    state, protect = memory._read(lambda state: state), list(protect)
+    patterns, columns, traces = result.patterns, None, []
+    if reverse or (state.head.layout is not None and state.head.layout.mode == "auto"):
+        patterns, columns = memory.restore(patterns), state.head.columns
+    if result.states is not None:
+        # An answer may itself be named "x.trace", so its file is counted among the rivals.
+        names = [*result.cues, *(f"{name}.trace" for name in result.cues)]
+        traces = output_paths(folder, names, ".png", protect)[len(result) :]
+    paths = save_patterns(
+        patterns,
+        result.cues,
+        folder,
+        registry=state.model.registry,
+        protect=protect,
+        columns=columns,
+    )
+    for cue, path in enumerate(traces):
+        from .evaluate.plots import plot_trace
+
+        with _writing(path):
+            plot_trace(result, cue).savefig(path)
+    return paths + traces
 
 
 def output_path(folder: Place, name: str, suffix: str, protect: Iterable[Place] = ()) -> Path:
@@ -166,7 +205,7 @@ def _write_rows(
     path: Path, rows: Array, names: Sequence[str], columns: Sequence[str] | None
 ) -> None:
     if columns is None or len(columns) != rows.shape[1]:
-        columns = [f"x{i + 1}" for i in range(rows.shape[1])]
+        columns = numbered(rows.shape[1])
     rows = rows.astype(np.uint8) if rows.dtype == bool else rows
     # Without the byte order mark, Excel garbles accents.
     with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:

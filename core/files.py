@@ -3,13 +3,16 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .contracts import Format
-from .errors import InputError
+from .errors import InputError, PluginError
 from .registry import Registry
+
+# What Unix, Office and macOS archives leave beside files.
+_HIDDEN = (".", "~$", "__MACOSX")
 
 
 @dataclass(frozen=True)
@@ -20,40 +23,71 @@ class PatternFile:
     name: str
     format: Format
 
+    @property
+    def folder(self) -> str:
+        """The name of the folder that holds the file."""
+        return _name(Path(Path(os.path.normpath(self.path.absolute())).parent.name))
 
-def formats(registry: Registry) -> dict[str, Format]:
-    """The format for each suffix."""
-    built = (registry.build(Format, {"name": name}) for name in registry.entries("format"))
-    return {suffix: each for each in built for suffix in each.suffixes}
+
+class Formats:
+    """The installed formats, by suffix."""
+
+    def __init__(self, registry: Registry) -> None:
+        self._claims: dict[str, list[Format]] = {}
+        for name in registry.entries("format"):
+            each = registry.build(Format, {"name": name})
+            for suffix in each.suffixes:
+                self._claims.setdefault(suffix.lower(), []).append(each)
+
+    def __contains__(self, path: Path) -> bool:
+        return path.suffix.lower() in self._claims
+
+    def __getitem__(self, path: Path) -> Format:
+        if path not in self:
+            known = " ".join(sorted(self._claims))
+            raise InputError(f"No format fits {path}; the known suffixes are {known}.")
+        first, *rivals = self._claims[path.suffix.lower()]
+        if rivals:
+            raise PluginError(
+                f"Both the {first.title} and the {rivals[0].title} claim {path}. Remove one."
+            )
+        return first
 
 
 def find_files(
-    paths: Iterable[str | os.PathLike[str]], registry: Registry
+    paths: Sequence[str | os.PathLike[str]], registry: Registry
 ) -> tuple[list[PatternFile], list[str]]:
     """The files to read, each folder's in name order, and those in the folders to pass over."""
-    readers = formats(registry)
+    formats = Formats(registry)
     found: dict[str, PatternFile] = {}
     skipped: list[str] = []
-    given = [Path(path).expanduser() for path in paths]
-    for root in given:
-        if not root.exists():
-            raise InputError(f"There is no file or folder {root}.")
-        if not root.is_dir() and root.suffix.lower() not in readers:
-            raise InputError(f"Cannot read {root}: known suffixes are {' '.join(sorted(readers))}.")
-        folder, files = (root, walk(root)) if root.is_dir() else (root.parent, [root])
-        for path in files:
-            below = path.relative_to(folder)
-            hidden = path != root and any(
-                part[0] == "." or part == "__MACOSX" for part in below.parts
-            )
-            if hidden or path.suffix.lower() not in readers:
-                skipped.append(str(path))
-            else:
-                file = PatternFile(path, _name(below.with_suffix("")), readers[path.suffix.lower()])
-                found.setdefault(os.path.abspath(path), file)  # noqa: PTH100 (links keep their names)
+    given = [Path(os.path.expanduser(path)) for path in paths]  # noqa: PTH111 (which never raises)
+    for path, root in zip(paths, given, strict=True):
+        if not os.fspath(path) or not os.path.exists(root):  # noqa: PTH110 (likewise)
+            raise InputError(f"There is no file or folder {os.fspath(path) or repr('')}.")
+        folder, files = root.parent, [root]
+        if root.is_dir():
+            everything = walk(root)
+            folder, files = root, _patterns_among(everything, root, formats)
+            skipped += map(str, sorted(set(everything) - set(files)))
+        for each in files:
+            file = PatternFile(each, _name(each.relative_to(folder).with_suffix("")), formats[each])
+            found.setdefault(os.path.abspath(each), file)  # noqa: PTH100 (links keep their names)
     if not found:
-        raise InputError(f"No pattern files in {', '.join(map(str, given))}.")
+        others = f" Passed over: {len(skipped)}, such as {skipped[0]}." if skipped else ""
+        raise InputError(f"No pattern files in {', '.join(map(str, given))}.{others}")
     return _tell_apart(found), skipped
+
+
+def _patterns_among(files: list[Path], root: Path, formats: Formats) -> list[Path]:
+    def hidden(path: Path) -> bool:
+        return any(part.startswith(_HIDDEN) for part in path.parts[len(root.parts) :])
+
+    files = [path for path in files if path in formats and not hidden(path)]
+    # Rows and pictures cannot share a memory, so a table among pictures describes them.
+    tables = [path for path in files if ".csv" in formats[path].suffixes]
+    pictures = sum(".png" in formats[path].suffixes for path in files)
+    return [path for path in files if path not in tables] if pictures > len(tables) else files
 
 
 def walk(root: Path) -> list[Path]:

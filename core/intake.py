@@ -1,13 +1,15 @@
 """From what a user passes, arrays or paths, to one checked and preprocessed array."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
+from .columns import Columns, check_labels
 from .contracts import Contents, Preprocessor, Reading
 from .errors import InputError, PluginError, blame
 from .files import PatternFile, find_files
@@ -15,7 +17,7 @@ from .patterns import Array
 from .pictures import harmonise
 from .registry import Registry
 from .resources import parallel_map
-from .space import Label, Space
+from .space import Label, Space, _two_levels
 
 #: An array (count, *shape), a list of patterns, or paths of files and folders.
 Source = Any
@@ -36,6 +38,8 @@ class Wanted:
     #: Whether pictures are to be cut at mid-grey.
     binary: bool = False
     reading: Reading = field(default_factory=Reading)
+    #: Whether they are to be learned, so that no column may be left over and no label missing.
+    learning: bool = False
 
 
 @dataclass
@@ -50,6 +54,8 @@ class Intake:
     files: list[PatternFile] | None = None
     labels: list[Label | None] | None = None
     skipped: list[str] = field(default_factory=list)
+    #: The names of the columns before preprocessing, if tables gave them.
+    columns: tuple[str, ...] | None = None
 
     def where(self, row: int) -> str:
         """How a message points to one pattern."""
@@ -60,36 +66,47 @@ class Intake:
 
     def check_finite(self) -> None:
         """Refuse NaN and infinity."""
-        values = self.values
-        if values.dtype.kind == "f" and not (np.isfinite(values.min()) & np.isfinite(values.max())):
-            flat = values.reshape(len(values), -1)
-            row, column = np.argwhere(~np.isfinite(flat))[0]
-            what = "NaN" if np.isnan(flat[row, column]) else "infinity"
-            raise InputError(f"{self.where(row)} holds {what} at position {column}.")
+        _check_finite(self.values, self.where)
+
+
+def _check_finite(values: Array, where: Callable[[int], str]) -> None:
+    if values.dtype.kind == "f" and not (np.isfinite(values.min()) & np.isfinite(values.max())):
+        flat = values.reshape(len(values), -1)
+        row, column = np.argwhere(~np.isfinite(flat))[0]
+        what = "NaN" if np.isnan(flat[row, column]) else "infinity"
+        raise InputError(f"{where(row)} holds {what} at position {column}.")
+
+
+@dataclass
+class _Part:
+    """Patterns on their way through the preprocessors, of which they have passed `done`."""
+
+    values: Array
+    picture: bool = False
+    done: int = 0
+    #: The place of the first one among all the patterns.
+    row: int = 0
 
 
 def gather(source: Source, wanted: Wanted, finite: bool = True) -> Intake:
     """Read, preprocess and stack the patterns. `finite=False` leaves NaN for the caller."""
-    steps = list(wanted.steps)
-    # Steps that fit must see the whole batch; those before them run file by file, so that large
-    # pictures are never all in memory.
-    fitting = [i for i, step in enumerate(steps) if _fits(step)]
-    split = fitting[0] if wanted.fit and fitting else len(steps)
     if isinstance(source, Iterator):
         source = list(source)
     if paths := as_paths(source):
-        intake, picture = _from_files(paths, wanted, steps[:split])
+        intake, parts = _from_files(paths, wanted, finite)
     else:
-        intake, picture = _from_arrays(source, wanted, steps[:split]), False
-    for i in range(split, len(steps)):
-        intake.check_finite()
-        with blame(steps[i].title):
-            steps[i] = steps[i].fit(_read_only(intake.values))
-        vars(steps[i])["_registered"] = vars(wanted.steps[i])["_registered"]
-        intake.values = apply_steps(steps[i : i + 1], intake.values)
-    if picture and split < len(steps):
-        (intake.values,) = harmonise([intake.values], wanted.space, wanted.binary)
-    intake.steps = steps
+        intake, parts = _from_arrays(source, wanted, finite)
+    steps = intake.steps = list(wanted.steps)
+    # Parts wait before a step that must see them all. Until then they go one by one, so that
+    # large pictures are never all in memory.
+    while (i := min(part.done for part in parts)) < len(steps):
+        waiting = [part for part in parts if part.done == i]
+        alike = len({(part.values.dtype, part.values.ndim) for part in waiting}) == 1
+        steps[i] = _fitted(steps[i], _stack(waiting if alike else _harmonised(waiting), intake))
+        for part in waiting:
+            part.values, part.done = apply_steps(steps[i : i + 1], part.values), i + 1
+            _advance(part, steps, fit=True)
+    intake.values = _stack(_harmonised(parts, wanted.space, wanted.binary), intake)
     shape = intake.values.shape[1:]
     if wanted.space is not None and shape != wanted.space.shape:
         raise InputError(
@@ -101,10 +118,44 @@ def gather(source: Source, wanted: Wanted, finite: bool = True) -> Intake:
     return intake
 
 
-def _fits(step: Preprocessor) -> bool:
-    if hasattr(step, "needs_fit"):
-        return step.needs_fit(np.zeros((1, 1, 1), bool))
-    return type(step).fit is not Preprocessor.fit
+def _advance(part: _Part, steps: Sequence[Preprocessor], fit: bool) -> None:
+    for step in steps[part.done :]:
+        with blame(step.title):
+            if fit and step.needs_fit(_read_only(part.values)):
+                return
+        part.values, part.done = apply_steps([step], part.values), part.done + 1
+
+
+def _start(part: _Part, wanted: Wanted, finite: bool, where: Callable[[int], str]) -> None:
+    """Advance a new part, and see to it that no preprocessor hides a NaN."""
+    raw = part.values
+    if wanted.steps and finite:
+        _check_finite(raw, where)
+    with np.errstate(invalid=None if finite else "ignore"):
+        _advance(part, wanted.steps, wanted.fit)
+    if wanted.steps and not finite and np.isfinite(part.values).all():
+        _check_finite(raw, where)
+
+
+def _fitted(step: Preprocessor, batch: Array) -> Preprocessor:
+    with blame(step.title):
+        fitted = step.fit(_read_only(batch))
+    if type(fitted) is not type(step):
+        raise PluginError(
+            f"The {step.title} must return dataclasses.replace(self, ...) from fit, not {fitted!r}."
+        )
+    vars(fitted)["_registered"] = vars(step)["_registered"]
+    return fitted
+
+
+def _harmonised(
+    parts: list[_Part], space: Space | None = None, binary: bool = False
+) -> list[_Part]:
+    """The parts, with those from picture files brought to one form."""
+    if not any(part.picture for part in parts):
+        return parts
+    pictures = iter(harmonise([part.values for part in parts if part.picture], space, binary))
+    return [replace(part, values=next(pictures)) if part.picture else part for part in parts]
 
 
 def as_paths(source: Source) -> list[str | os.PathLike[str]]:
@@ -151,19 +202,17 @@ def numbers(source: Source, noun: str) -> Array:
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
-def _from_arrays(source: Source, wanted: Wanted, steps: Sequence[Preprocessor]) -> Intake:
+def _from_arrays(source: Source, wanted: Wanted, finite: bool) -> tuple[Intake, list[_Part]]:
     noun = wanted.noun
     if isinstance(source, list | tuple) and source and _ragged(source):
-        batches = [numbers(pattern, noun)[None] for pattern in source]
+        parts = [_Part(numbers(each, noun)[None], row=row) for row, each in enumerate(source)]
     else:
         array = numbers(source, noun)
-        batches = [array[None] if _is_single(array.shape, wanted) else array]
-    intake = Intake(batches[0], noun)
-    if steps:
-        for row, batch in enumerate(batches):
-            Intake(batch, noun if len(batches) == 1 else f"{noun} {row}, part").check_finite()
-    intake.values = _stack([apply_steps(steps, batch) for batch in batches], intake)
-    return intake
+        parts = [_Part(array[None] if _is_single(array.shape, wanted) else array)]
+    intake = Intake(parts[0].values, noun)
+    for part in parts:
+        _start(part, wanted, finite, lambda row, first=part.row: intake.where(first + row))  # type: ignore[misc]
+    return intake, parts
 
 
 def _ragged(patterns: Sequence[Any]) -> bool:
@@ -179,64 +228,95 @@ def _is_single(shape: tuple[int, ...], wanted: Wanted) -> bool:
     stored = wanted.space.shape if wanted.space else ()
     if len(shape) == 1 or shape == stored:
         return True
-    picture = len(shape) == 2 or (len(shape) == 3 and shape[2] == 3 and shape[1:] != stored)
-    return bool(wanted.steps) and len(stored) >= 2 and picture and shape[1:] != stored[:-1]
+    # A batch of small glyphs can be three columns wide, too.
+    colour = (
+        shape[2:] == (3,) and shape[1:] != stored and (shape[1] > 16 or shape[:2] == stored[:2])
+    )
+    return bool(wanted.steps) and len(stored) >= 2 and (len(shape) == 2 or colour)
 
 
 def _from_files(
-    paths: Sequence[str | os.PathLike[str]], wanted: Wanted, steps: Sequence[Preprocessor]
-) -> tuple[Intake, bool]:
+    paths: Sequence[str | os.PathLike[str]], wanted: Wanted, finite: bool
+) -> tuple[Intake, list[_Part]]:
     files, skipped = find_files(paths, wanted.registry)
     reading = wanted.reading
-    if wanted.space is not None and not wanted.steps:
-        reading = replace(reading, shape=wanted.space.shape)
-    batches: list[Array] = []
+    if wanted.space is not None:
+        stored = wanted.space.shape
+        reading = replace(reading, shape=None if wanted.steps else stored, axes=len(stored))
+    elif len(files) > 1 or files[0].path != Path(paths[0]).expanduser():
+        reading = replace(reading, axes=2)
+    columns = Columns(reading.columns)
+    learning = wanted.learning or wanted.fit
+    if learning:  # a column that the memory has no place for is then an error, not dropped
+        reading = replace(reading, columns=None)
+
+    def prepare(file: PatternFile, contents: Contents) -> list[_Part]:
+        try:
+            parts = [_Part(numbers(each, "Pattern"), contents.picture) for each in contents.batches]
+            for part in parts:
+                _start(part, wanted, finite, lambda row: f"pattern {row + 1}")
+        except InputError as error:
+            raise InputError(f"{file.path}: {error}") from None
+        return parts
+
+    def read(file: PatternFile) -> tuple[Contents, list[_Part] | None]:
+        contents = _read(file, reading)
+        if learning:
+            check_labels(file.path, contents, reading.label_column)
+        if contents.columns is not None:  # tables take turns: the first orders the others' columns
+            return contents, None
+        return replace(contents, batches=()), prepare(file, contents)
+
     names: list[str] = []
     origins: list[PatternFile] = []
     labels: list[Label | None] = []
-    picture = True
-    read = parallel_map(partial(_read, reading=reading, steps=steps), files, "Reading")
-    for file, contents in zip(files, read, strict=True):
-        count = sum(map(len, contents.batches))
+    parts: list[_Part] = []
+    for file, (contents, own) in zip(files, parallel_map(read, files, "Reading"), strict=True):
+        own = own or prepare(file, columns.align(file.path, contents))
+        for part in own:
+            part.row = len(origins)
+            origins += [file] * len(part.values)
+        count = len(origins) - len(names)
+        for what, column in (("keys", contents.keys), ("labels", contents.labels)):
+            if column is not None and len(column) != count:
+                raise PluginError(
+                    f"The {file.format.title} gave {len(column)} {what} for {count} patterns."
+                )
         keys = contents.keys or (range(1, count + 1) if count > 1 else ())
-        names += [f"{file.name}#{key}" for key in keys] or [file.name]
+        names += [f"{file.name}#{normalize('NFC', str(key))}" for key in keys] or [file.name]
         labels += [None] * count if contents.labels is None else contents.labels
-        origins += [file] * count
-        batches += contents.batches
-        picture &= contents.picture
-    if picture:
-        finished = len(steps) == len(wanted.steps)
-        batches = harmonise(batches, wanted.space if finished else None, finished and wanted.binary)
-    intake = Intake(batches[0], wanted.noun, (), names, origins, labels, skipped)
-    intake.values = _stack(batches, intake)
-    return intake, picture
+        parts += own
+    intake = Intake(
+        parts[0].values, wanted.noun, (), names, origins, labels, skipped, columns.names
+    )
+    return intake, parts
 
 
-def _read(file: PatternFile, reading: Reading, steps: Sequence[Preprocessor]) -> Contents:
+def _read(file: PatternFile, reading: Reading) -> Contents:
     with blame(f"{file.format.title}, reading {file.path},"):
         try:
             contents = file.format.read(file.path, reading)
         except OSError as error:
             raise InputError(f"Cannot read {file.path}: {error.strerror or error}.") from None
-    try:
-        batches = [apply_steps(steps, numbers(batch, "Pattern")) for batch in contents.batches]
-    except InputError as error:
-        raise InputError(f"{file.path}: {error}") from None
-    if not batches:
-        raise InputError(f"{file.path} holds no patterns.")
-    return replace(contents, batches=batches)
+        if not sum(map(len, contents.batches)):
+            raise InputError(f"{file.path} holds no patterns.")
+    return contents
 
 
-def _stack(batches: Sequence[Array], intake: Intake) -> Array:
-    row, first = 0, batches[0].shape[1:]
-    for batch in batches:
-        if (shape := batch.shape[1:]) != first:
+def _stack(parts: Sequence[_Part], intake: Intake) -> Array:
+    first, batches = parts[0].values.shape[1:], [part.values for part in parts]
+    for part in parts:
+        if (shape := part.values.shape[1:]) != first:
             raise InputError(
-                f"{intake.where(0)} has shape {first}, but {intake.where(row)} has {shape}."
-                + _cure(shape, first)
+                f"{intake.where(parts[0].row)} has shape {first}, "
+                f"but {intake.where(part.row)} has {shape}." + _cure(shape, first)
             )
-        row += len(batch)
-    return batches[0] if len(batches) == 1 else np.concatenate(batches)
+    if len(batches) == 1:
+        return batches[0]
+    values = np.concatenate(batches)
+    if _two_levels(values) is None and all(_two_levels(each) is not None for each in batches):
+        return values > 0  # masks from files in different encodings
+    return values
 
 
 def _cure(shape: tuple[int, ...], other: tuple[int, ...]) -> str:

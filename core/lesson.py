@@ -46,7 +46,8 @@ def read_lesson(
         state.preprocess if preprocess else (),
         fit=layout is None,
         binary=learner.domains == ("binary",),
-        reading=reading or Reading(),
+        reading=replace(reading or Reading(), columns=state.head.columns),
+        learning=True,
     )
     inputs = gather(x, wanted)
     count = len(inputs.values)
@@ -61,7 +62,7 @@ def read_lesson(
             else y
         )
         space = layout.outputs if layout else None
-        unlabelled = replace(wanted.reading, label_column=None)
+        unlabelled = replace(wanted.reading, label_column=None, columns=None)
         outputs = gather(
             y, replace(wanted, noun="Target", space=space, steps=(), reading=unlabelled)
         )
@@ -94,21 +95,47 @@ def _mode(state: State, has_targets: bool) -> Mode:
 
 
 def paired(inputs: Intake, outputs: Intake) -> Intake:
-    """Targets in the inputs' order: by name for files, but by row for two single files."""
-    tables = all(side.files and side.files[0] is side.files[-1] for side in (inputs, outputs))
-    if inputs.names is None or outputs.names is None or tables:
-        if len(outputs.values) != len(inputs.values):
-            raise InputError(
-                f"There are {len(inputs.values)} patterns but {len(outputs.values)} targets."
-            )
-        return outputs
-    rows = {name: row for row, name in enumerate(outputs.names)}
-    for row, name in enumerate(inputs.names):
+    """Targets or references in the inputs' order.
+
+    Files pair by name. Arrays pair by position, as do two single files, unless both name the same
+    rows.
+    """
+    given, offered, noun = inputs.names, outputs.names, outputs.noun.lower()
+    if given and offered and inputs.files and outputs.files:
+        if inputs.files[0] is not inputs.files[-1] or outputs.files[0] is not outputs.files[-1]:
+            return _taken(outputs, _by_name(inputs, given, offered, noun))
+        keys = [name.removeprefix(inputs.files[0].name) for name in given]
+        rows = {name.removeprefix(outputs.files[0].name): row for row, name in enumerate(offered)}
+        if set(keys) == set(rows):
+            return _taken(outputs, [rows[key] for key in keys])
+    if len(outputs.values) != len(inputs.values):
+        raise InputError(
+            f"There are {len(inputs.values)} {inputs.noun.lower()}s "
+            f"but {len(outputs.values)} {noun}s."
+        )
+    return outputs
+
+
+def _by_name(inputs: Intake, given: list[str], offered: list[str], noun: str) -> list[int]:
+    rows = {name: row for row, name in enumerate(offered)}
+    # A file given by itself has lost the subfolder that its partner's name still has.
+    tails = Counter(name.rpartition("/")[2] for name in offered)
+    rows = {tail: row for n, row in rows.items() if tails[tail := n.rpartition("/")[2]] == 1} | rows
+    for row, name in enumerate(given):
         if name not in rows:
-            raise InputError(f"{inputs.where(row)} has no target with the name {name!r}.")
-    order = [rows[name] for name in inputs.names]
-    files = [outputs.files[row] for row in order] if outputs.files else None
-    return replace(outputs, values=outputs.values[order], names=inputs.names, files=files)
+            raise InputError(
+                f"{inputs.where(row)} has no {noun} with the name {name!r}. "
+                f"Files are paired by name; the {noun}s' names are like {offered[0]!r}."
+            )
+    return [rows[name] for name in given]
+
+
+def _taken(intake: Intake, rows: list[int]) -> Intake:
+    names, files, labels = (
+        column and [column[row] for row in rows]
+        for column in list[Any]((intake.names, intake.files, intake.labels))
+    )
+    return replace(intake, values=intake.values[rows], names=names, files=files, labels=labels)
 
 
 def as_list(items: Any) -> list[Any]:
@@ -141,7 +168,7 @@ def _labels(
     if origin and (inputs.files is None or given is not None):
         raise InputError("Labels from folders need files as input, and no other labels.")
     if origin and inputs.files:
-        labels = as_names(file.path.absolute().parent.name for file in inputs.files)
+        labels = [file.folder for file in inputs.files]
     elif given is not None:
         labels = as_list(given)
     _check_count("labels", labels, inputs)

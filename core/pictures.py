@@ -7,8 +7,6 @@ import numpy as np
 from .patterns import Array
 from .space import Space
 
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-
 
 def is_colour(batch: Array) -> bool:
     """Whether a batch is (count, height, width, RGB)."""
@@ -19,8 +17,15 @@ def luma(batch: Array) -> Array:
     """The grey version of a colour batch, in its dtype (ITU-R BT.601). Others pass through."""
     if not is_colour(batch):
         return batch
-    grey = batch @ _LUMA
-    return (grey if batch.dtype.kind == "f" else np.rint(grey)).astype(batch.dtype)
+    if batch.dtype.kind == "f":
+        red, green, blue = (batch[..., channel] for channel in range(3))
+        return green + 0.299 * (red - green) + 0.114 * (blue - green)  # exact where all are equal
+    # In whole numbers, with Pillow's weights, so that no processor rounds differently.
+    wide = np.uint32 if batch.dtype in (bool, np.uint8, np.uint16) else np.int64
+    grey = np.full(batch.shape[:3], 2**15, wide)
+    for channel, weight in enumerate((19595, 38470, 7471)):
+        grey += batch[..., channel].astype(wide) * weight
+    return (grey >> 16).astype(batch.dtype)
 
 
 def white(dtype: np.dtype) -> int:
@@ -67,6 +72,8 @@ def harmonise(batches: Sequence[Array], space: Space | None, binary: bool) -> li
         depth = np.dtype(space.dtype)
     colour = colour or any(map(is_colour, batches))
     batches = [_at_depth(batch, depth) for batch in batches]
+    if space is not None and space.domain == "unit" and space.range == (0, 1):
+        batches = [batch / white(depth) for batch in batches]
     return [np.repeat(b[..., None], 3, 3) if colour and b.ndim == 3 else b for b in batches]
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ...core import Plugin, hookimpl
-from .arrays import NumPy
+from .arrays import Matlab, NumPy
 from .images import Images
+from .tables import Tables
 
 ECPHORE_API = 1
 
@@ -13,3 +14,5 @@ ECPHORE_API = 1
 def ecphore_formats() -> Iterator[Plugin]:
     yield Plugin("image", Images)
     yield Plugin("numpy", NumPy)
+    yield Plugin("matlab", Matlab)
+    yield Plugin("table", Tables)

@@ -17,10 +17,10 @@ from ...core import (
     InputError,
     LimitError,
     Reading,
+    as_mask,
     luma,
     require_memory,
 )
-from ...core.pictures import as_mask
 
 if TYPE_CHECKING:
     from PIL.Image import Image

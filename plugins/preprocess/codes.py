@@ -31,7 +31,7 @@ class JohnsonMobius(Preprocessor):
     """Write a whole number v as `length` − v zeros and then v ones; larger ones are clipped.
 
     Hamming distance between codes is then L1 distance between values. Unless given, `length` is
-    the greatest value in the first batch, or white for pictures.
+    the greatest value in the first batch, or white for bright pictures.
     """
 
     length: Annotated[int, Meta(ge=1)] | None = None
@@ -44,8 +44,9 @@ class JohnsonMobius(Preprocessor):
             return self
         if batch.min() < 0:
             raise _not_whole(batch.min())
-        most = white(batch.dtype) if has_depth(batch) else int(batch.max())
-        return replace(self, length=max(1, most))
+        most = int(batch.max())
+        bright = has_depth(batch) and most > white(batch.dtype) // 2
+        return replace(self, length=white(batch.dtype) if bright else max(1, most))
 
     def _length(self) -> int:
         if self.length is None:

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from ...core import Array, InputError, Preprocessor, white
-from .values import has_depth, per_column
+from .values import each, has_depth, is_mask, per_column
 
 
 class Scale(Preprocessor):
@@ -38,10 +38,10 @@ class Scale(Preprocessor):
         width = high - low
         # A given end may lie beyond all of the first batch.
         if self.low is not None:
-            low = per_column(self.title, self.low, batch)
+            low = per_column(self, self.low, batch)
             high = np.where(high > low, high, low + width)
         elif self.high is not None:
-            high = per_column(self.title, self.high, batch)
+            high = per_column(self, self.high, batch)
             low = np.where(high > low, low, high - width)
         return replace(self, low=low.tolist(), high=high.tolist())
 
@@ -50,12 +50,13 @@ class Scale(Preprocessor):
             raise InputError(
                 f"The {self.title} has no range yet: learn first, or set low and high."
             )
-        return per_column(self.title, self.low, batch), per_column(self.title, self.high, batch)
+        return per_column(self, self.low, batch), per_column(self, self.high, batch)
 
     def apply(self, batch: Array) -> Array:
         low, high = self._range(batch)
         if has_depth(batch) and (self.low, self.high) in ((0, 255), (0, 65535)):
-            high = np.asarray(white(batch.dtype))  # a file's depth is an accident
+            # A file's depth and a mask's encoding are accidents.
+            return np.where(each(is_mask(batch), batch), batch > 0, batch / white(batch.dtype))
         unit = (batch - low) / (high - low)
         if self.outside == "error" and (beyond := (unit < 0) | (unit > 1)).any():
             place = tuple(np.argwhere(beyond)[0])
@@ -73,7 +74,7 @@ class Scale(Preprocessor):
 
 def _observed_range(batch: Array) -> tuple[Array, Array]:
     if has_depth(batch):
-        return np.array(0.0), np.array(float(white(batch.dtype)))
+        return np.array(0.0), np.array(max(255.0, white(batch.dtype)))
     axis = 0 if batch.ndim == 2 else None
     low, high = batch.min(axis).astype(np.float64), batch.max(axis).astype(np.float64)
     # A column that has not varied yet would be blind for good if its range were empty, so it

@@ -58,7 +58,7 @@ class Binarize(Preprocessor):
         if self.threshold is None:
             bits = batch > _mid_grey(batch)
         else:
-            bits = batch > per_column("binarize", self.threshold, batch)
+            bits = batch > per_column(self, self.threshold, batch)
             if batch.ndim == 2:  # a row of measurements may hold only 0 and 1 by chance
                 return bits
         masks = is_mask(batch)

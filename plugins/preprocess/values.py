@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core import Array, InputError
+from ...core import Array, InputError, Preprocessor
 
 #: Off and on in the binary encodings, and black and white in the usual scales of brightness.
 SCALES = ((0, 1), (-1, 1), (0, 255), (0, 65535))
@@ -44,10 +44,11 @@ def require_pictures(name: str, batch: Array) -> None:
         )
 
 
-def per_column(name: str, value: float | list[float], batch: Array) -> Array:
+def per_column(step: Preprocessor, value: float | list[float], batch: Array) -> Array:
     """A parameter that is one number, or one for each column of a table."""
     if isinstance(value, list) and len(value) != batch.shape[-1]:
         raise InputError(
-            f"{name!r} is set for {len(value)} columns, but the patterns have {batch.shape[-1]}."
+            f"The {step.title} is set for {len(value)} columns, "
+            f"but the patterns have {batch.shape[-1]}."
         )
     return np.asarray(value, np.float64)

@@ -1,0 +1,176 @@
+"""CSV and TSV tables: a pattern a row."""
+
+from array import array
+from dataclasses import dataclass
+from itertools import islice
+from math import isfinite
+from pathlib import Path
+
+import numpy as np
+
+from ...core import Array, Contents, Format, InputError, Reading, column_key
+from . import cells
+from .sheet import NAMES, Sheet
+
+
+class Tables(Format):
+    """CSV and TSV tables, a pattern a row, as spreadsheets and programs save them."""
+
+    suffixes = (".csv", ".tsv")
+
+    def read(self, path: Path, reading: Reading) -> Contents:
+        label = reading.label_column
+        sheet = Sheet.load(path, [*filter(None, [label]), *(reading.columns or ())])
+        roles = _roles(sheet, reading)
+        values, names, labels = _read_rows(sheet, roles, reading)
+        if reading.stacked is False or values.shape == reading.shape:
+            return Contents([values[None]])
+        header = sheet.names
+        return Contents(
+            [values],
+            _keys(sheet, names, len(values), roles, reading),
+            None if roles.label is None else cells.labels(labels),
+            columns=None if header is None else [header[i] for i in roles.values],
+        )
+
+    def write(self, path: Path, pattern: Array) -> None:
+        if pattern.ndim > 2:
+            raise InputError(f"{path} cannot hold a pattern of shape {pattern.shape}; use .npy.")
+        rows = np.atleast_2d(pattern.astype(np.uint8) if pattern.dtype == bool else pattern)
+        np.savetxt(path, rows, "%s", "\t" if path.suffix.lower() == ".tsv" else ",")
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """Which columns hold what."""
+
+    values: list[int]
+    label: int | None
+    name: int | None
+    #: Cells beyond this many must be empty.
+    width: int
+
+
+def _roles(sheet: Sheet, reading: Reading) -> _Roles:
+    sample = [row for _, row in islice(sheet.rows(), 100)]
+    if not sample:
+        raise InputError(f"{sheet.path} holds no rows of numbers.")
+    header = sheet.names or [""] * len(sample[0])
+    keys = [column_key(name) for name in header]
+    used = [i for i, key in enumerate(keys) if key or _has_cells(sheet, sample, i)]
+    label = _label_column(sheet, keys, used, reading.label_column)
+    used = [i for i in used if i != label]
+    learned = {column_key(name) for name in reading.columns or ()}
+    # A first column without a header is a data frame's index.
+    names = [i for i in used if keys[i] in NAMES or (sheet.header and i == 0 and not keys[i])]
+    names = [i for i in names if keys[i] not in learned]
+    name = min(names, key=lambda i: keys[i] not in NAMES[:2], default=None)
+    used = [i for i in used if i not in names]
+    if learned and learned <= set(keys):
+        used = [i for i in used if keys[i] in learned]
+    if not used:
+        raise InputError(f"{sheet.path} has no column of values.")
+    return _Roles(used, label, name, len(header))
+
+
+def _has_cells(sheet: Sheet, sample: list[list[str]], column: int) -> bool:
+    def filled(row: list[str]) -> bool:
+        return column < len(row) and bool(row[column].strip())
+
+    return any(map(filled, sample)) or any(filled(row) for _, row in sheet.rows())
+
+
+def _label_column(sheet: Sheet, keys: list[str], used: list[int], wanted: str | None) -> int | None:
+    """The column with this name or else, counted from 1, this number."""
+    if wanted is None:
+        return None
+    key = column_key(str(wanted))
+    if keys.count(key) > 1:
+        raise InputError(f"{sheet.path} has {keys.count(key)} columns named {wanted!r}.")
+    if key in keys:
+        return keys.index(key)
+    places = {str(n): i for n, i in enumerate(used, 1)} | {"first": used[0], "last": used[-1]}
+    return places.get(key)
+
+
+def _read_rows(sheet: Sheet, roles: _Roles, reading: Reading) -> tuple[Array, list[str], list[str]]:
+    mark = _decimal_mark(sheet, roles)
+    values, names, labels = array("d"), [], []
+    for line, row in sheet.rows():
+        if len(row) <= roles.values[-1] or any(map(str.strip, row[roles.width :])):
+            raise InputError(
+                f"{sheet.path}, line {line} has {len(row)} cells, but the "
+                f"{'header' if sheet.header else 'first row'} has {roles.width}."
+            )
+        numbers = _numbers([row[i] for i in roles.values], mark)
+        if None in numbers:
+            raise _no_number(sheet, line, row, roles.values[numbers.index(None)], reading)
+        values.extend(numbers)  # type: ignore[arg-type]
+        row += [""] * (roles.width - len(row))
+        if roles.name is not None:
+            names.append(cells.text(row[roles.name]))
+        if roles.label is not None:
+            labels.append(row[roles.label])
+    table = np.frombuffer(values).reshape(-1, len(roles.values))
+    whole = np.abs(table).max() < 2**53 and (table == np.rint(table)).all()
+    return table.astype(np.int64) if whole else table, names, labels
+
+
+def _numbers(row: list[str], mark: str) -> list[float | None]:
+    if mark == ".":
+        try:
+            numbers: list = list(map(float, row))
+            if isfinite(sum(numbers)):
+                return numbers
+        except ValueError:
+            pass
+    return [cells.number(cell, mark) for cell in row]
+
+
+def _decimal_mark(sheet: Sheet, roles: _Roles) -> str:
+    """The mark shown by the first number that can be read in only one way."""
+    if sheet.delimiter == "," and '"' not in sheet.source:
+        return "."
+    usual, doubt = "," if sheet.delimiter == ";" else ".", None
+    for line, row in sheet.rows():
+        for cell in (row[i] for i in roles.values if i < len(row) and not row[i].isdigit()):
+            point, comma = cells.number(cell, "."), cells.number(cell, ",")
+            if (point is None) != (comma is None):
+                return "," if point is None else "."
+            if point != comma and usual not in cell:
+                doubt = doubt or (line, cell, *sorted([point or 0, comma or 0]))
+    if doubt:
+        raise InputError(
+            "{}, line {}: {!r} may be {:g} or {:g}. ".format(sheet.path, *doubt)
+            + "Save the table without thousands separators, or with another count of decimals."
+        )
+    return usual
+
+
+def _no_number(sheet: Sheet, line: int, row: list[str], i: int, reading: Reading) -> InputError:
+    cell, header = row[i].strip(), sheet.names
+    column = header[i] if header and header[i] else i + 1
+    if not cell:
+        cause = "the cell is empty. Fill it in, or remove the row."
+    elif cells.is_number(cell):
+        cause = f"{cell!r} has another decimal mark than the numbers before it. Use one throughout."
+    elif any(cells.is_number(each[i]) for _, each in islice(sheet.rows(), 100) if i < len(each)):
+        cause = f"{cell!r} is no number. Mend it, or remove the row."
+    else:
+        cause = f"{cell!r} is no number. If the column holds labels, say --label-column {column!r}"
+        asked = reading.label_column
+        cause += "." if asked is None else f" in place of {asked!r}; if not, remove it."
+    return InputError(f"{sheet.path}, line {line}, column {column!r}: {cause}")
+
+
+def _keys(sheet: Sheet, names: list[str], count: int, roles: _Roles, reading: Reading) -> list[str]:
+    """The rows' own names, or else their numbers, which stay the same when rows are added."""
+    column = "" if roles.name is None or sheet.names is None else sheet.names[roles.name]
+    if column_key(column) in NAMES[:2] and len(set(names) - {""}) == count:
+        return names
+    if column_key(column) == "name" and not (reading.label_column or reading.columns):
+        raise InputError(
+            f"{sheet.path}: the column {column!r} has repeated or empty cells, so it cannot name "
+            f"the rows. If it holds labels, say --label-column {column!r}."
+        )
+    return [str(row + 1) for row in range(count)]
