@@ -82,7 +82,7 @@ class Library:
         steps = self._steps(data.preprocess)
         if data.path:
             intake = self._files(study, data, steps)
-            labels: Any = _labels(intake)
+            labels: Any = _labels(intake, data.label_from)
         else:
             source, labels = data.patterns, data.labels
             if data.generate:
@@ -134,15 +134,17 @@ def _matching(pattern: str) -> list[str]:
     return sorted(found) or [pattern]
 
 
-def _labels(intake: Intake) -> list[Any] | None:
-    """From a table's label column, or else from the folders if there are several."""
-    if intake.labels and None not in intake.labels:
+def _labels(intake: Intake, origin: str | None) -> list[Any] | None:
+    """Unless told: from a table's label column, or else from the folders if there are several."""
+    if origin == "name":
+        return None
+    if origin is None and intake.labels and None not in intake.labels:
         return intake.labels
     folders = [
         unicodedata.normalize("NFC", file.path.absolute().parent.name)
         for file in intake.files or ()
     ]
-    return folders if len(set(folders)) > 1 else None
+    return folders if origin or len(set(folders)) > 1 else None
 
 
 def _numbered(labels: list[Any]) -> Array:

@@ -150,7 +150,6 @@ def _run(plan: Plan, library: Library, exhibits: list[Exhibits]) -> Iterator[lis
         for data, seed in product(study.data, grid.seeds):
             loaded = library.load(study, data, seed)
             loaded = loaded.shuffled(seed) if grid.shuffle else loaded
-            shown.binary &= loaded.binary
             counts = _counts(study, loaded)
             for orientation in grid.orientation:
                 dataset = loaded.facing(orientation, seed)

@@ -10,24 +10,27 @@ import numpy as np
 
 from ..errors import InputError
 from ..intake import numbers
-from ..matrix import spans
 from ..patterns import Array
-from .noise import value_range
+from .noise import is_binary, value_range
 
 Span = tuple[float, float] | None
 
 
-def _shares(answers: Array, truth: Array, span: Span) -> tuple[Array, Array]:
-    """Both batches as rows of values from 0 to 1."""
+def _shares(answers: Array, truth: Array, span: Span, clip: bool = True) -> tuple[Array, Array]:
+    """Both batches as rows in which black is 0 and white 1. Bits stay small integers."""
     answers, truth = numbers(answers, "Answer"), numbers(truth, "Pattern")
     if answers.shape != truth.shape:
         raise InputError(f"The answers have shape {answers.shape}, but the truth {truth.shape}.")
     low, high = span or value_range(truth)
-    count = len(truth) if truth.ndim > 1 else 1
-    a, b = (
-        (x.reshape(count, -1).astype(np.float64) - low) / (high - low) for x in (answers, truth)
-    )
-    return a.clip(0, 1), b.clip(0, 1)
+
+    def rows(x: Array) -> Array:
+        x = x.reshape(len(x) if x.ndim > 1 else 1, -1)
+        if is_binary(x, low, high):
+            return (x > low).view(np.int8)
+        x = (x.astype(np.float64) - low) / (high - low)
+        return x.clip(0, 1) if clip else x
+
+    return rows(answers), rows(truth)
 
 
 def bit_error(answers: Array, truth: Array, span: Span = None) -> Array:
@@ -48,23 +51,25 @@ def dice(answers: Array, truth: Array, span: Span = None) -> Array:
 
 def exact(answers: Array, truth: Array, span: Span = None) -> Array:
     """Whether each answer is the true pattern, to a millionth of the range."""
-    _shares(answers, truth, span)
-    low, high = span or value_range(np.asarray(truth))
-    gaps = abs(np.subtract(answers, truth, dtype=np.float64))
-    return gaps.reshape(len(gaps) if gaps.ndim > 1 else 1, -1).max(1) <= 1e-6 * (high - low)
+    a, b = _shares(answers, truth, span, clip=False)
+    return abs(a - b).max(1) <= 1e-6
 
 
 def distances(cues: Array, stored: Array) -> Array:
-    """Squared Euclidean distances (cues, stored): for bits, the Hamming distances."""
-    x, y = cues.reshape(len(cues), -1), stored.reshape(len(stored), -1)
-    squares = np.empty((len(x), len(y)))
-    step = max(1, 2**23 // x.shape[1])
-    for columns in spans(len(y), step):
-        b = y[columns].astype(np.float64)
-        for rows in spans(len(x), step):
-            a = x[rows].astype(np.float64)
-            squares[rows, columns] = np.vecdot(a, a)[:, None] + np.vecdot(b, b) - 2 * a @ b.T
-    return squares
+    """Squared Euclidean distances (cues, stored): for bits of any encoding, Hamming distances."""
+    x, y = (
+        each.reshape(len(each), -1) for each in (numbers(cues, "Cue"), numbers(stored, "Pattern"))
+    )
+    if x.shape[1] != y.shape[1]:
+        raise InputError(f"The cues have {x.shape[1]} components, but the patterns {y.shape[1]}.")
+    low, high = value_range(y)
+    if is_binary(x, low, high) and is_binary(y, low, high):
+        x, y = np.packbits(x > low, 1), np.packbits(y > low, 1)
+        return np.stack([np.bitwise_count(cue ^ y).sum(1, np.int64) for cue in x])
+    # Unlike a matrix product, this rounds the same way on any number of threads.
+    from scipy.spatial.distance import cdist
+
+    return cdist(x, y, "sqeuclidean")
 
 
 def nearest_neighbour(cues: Array, stored: Array) -> Array:

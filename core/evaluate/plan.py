@@ -36,6 +36,7 @@ class Data(Struct, frozen=True):
     patterns: Any = None
     labels: Any = None
     label_column: str | None = None
+    label_from: str | None = None
     count: Count | None = None
     shape: list[Count] = []
     density: Annotated[float, Meta(gt=0, lt=1)] = 0.5
@@ -75,6 +76,7 @@ class _Range(Struct, rename={"first": "from", "last": "to"}):
 _CHOICES = {
     "task": ("restore", "identify"),
     "orientation": ("given", "same", "opposite", "mixed"),
+    "label_from": ("folder", "name"),
     "generate": ("vessel-trees", "random", "colour-tiles"),
 }
 
@@ -209,7 +211,7 @@ def _study(table: Mapping[str, Any], home: Path, files: str | None, registry: Re
     data = [_data(each, home) for each in grid.data]
     if files is not None:
         first = data[0] if data else Data()
-        kept = ("preprocess", "preprocess_files", "label_column")
+        kept = ("preprocess", "preprocess_files", "label_column", "label_from")
         data = [Data(files, path=[files], **{key: getattr(first, key) for key in kept})]
     if not data:
         raise ConfigError('There are no data. Add data = "FOLDER", or give a folder with --data.')

@@ -29,6 +29,7 @@ from .results import (
     Row,
     grouped,
     mean_text,
+    measure_name,
     measured,
     model_name,
     noise_name,
@@ -91,7 +92,8 @@ def _measures(rows: Sequence[Row], measures: Sequence[str] | None, *columns: str
     for names, valid in ((columns, COLUMNS), (measures or (), MEASURES)):
         for name in (name for name in names if name not in valid):
             raise InputError(f"Cannot plot {name!r}. {suggest(name, valid)}")
-    return list(measures or (m for m in HEADLINES[rows[0]["task"]] if measured(rows, m)))
+    usual = [*HEADLINES[rows[0]["task"]]] + ["rejected"] * (("unknown",) in grouped(rows, "cue"))
+    return list(measures or (measure for measure in usual if measured(rows, measure)))
 
 
 def _scale(axis: Any, measure: str, rows: Sequence[Row]) -> tuple[float, float]:
@@ -99,12 +101,8 @@ def _scale(axis: Any, measure: str, rows: Sequence[Row]) -> tuple[float, float]:
     top = max([0.05, *measured(rows, measure)]) if measure in ("bit_error", "eer") else 1
     if measure != "dice":
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     return -0.04 * top, 1.06 * top
-
-
-def _title(measure: str, binary: bool) -> str:
-    return "Mean error" if measure == "bit_error" and not binary else MEASURES[measure]
 
 
 def plot_curves(
@@ -112,8 +110,6 @@ def plot_curves(
     x: str = "stored",
     measures: Sequence[str] | None = None,
     by: Sequence[str] = (),
-    *,
-    binary: bool = True,
 ) -> Figure:
     """A panel per measure against the column `x`, with a line per model and value of `by`.
 
@@ -138,7 +134,7 @@ def plot_curves(
             style = _style(name, index, markevery=(index % every, every))
             (handles[name],) = axes.plot(xs, mean, **style)
             axes.fill_between(xs, low, high, color=style["color"], alpha=0.12, linewidth=0)
-        axes.set(title=_title(measure, binary), ylim=_scale(axes.yaxis, measure, rows))
+        axes.set(title=measure_name(measure, rows), ylim=_scale(axes.yaxis, measure, rows))
         _label_x(axes, x, {row["noise"] for row in rows})
     _legend(figure, handles)
     return figure
@@ -156,9 +152,7 @@ def _label_x(axes: Axes, x: str, noises: set[str]) -> None:
             axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
 
 
-def plot_bars(
-    rows: Sequence[Row], measures: Sequence[str] | None = None, *, binary: bool = True
-) -> Figure:
+def plot_bars(rows: Sequence[Row], measures: Sequence[str] | None = None) -> Figure:
     """A panel per measure, with a bar per model under each noise and kind of cue."""
     measures = _measures(rows, measures)
     groups = grouped(rows, "noise", "level", "cue")
@@ -180,7 +174,11 @@ def plot_bars(
             axes.bar_label(bars, [mean_text(cell, measure) for cell in cells], padding=3, size=8)
         top = _scale(axes.xaxis, measure, rows)[1]
         axes.set_xticks([tick for tick in axes.get_xticks() if 0 <= tick <= top])
-        axes.set(title=_title(measure, binary), xlim=(0, 1.17 * top), yticks=[])
+        axes.set(
+            title=measure_name(measure, rows),
+            xlim=(0, (1.05 + 0.05 * len(measures)) * top),
+            yticks=[],
+        )
         axes.set_ylim(len(groups) - 0.5, -0.5)
     names = [noise_name(k, level) + ",\nnever learned" * (c == "unknown") for k, level, c in groups]
     panels[0].set_yticks(range(len(groups)), names)
@@ -357,8 +355,9 @@ def plot_scores(scores: Scores) -> Figure:
             shares = np.histogram(values, edges)[0] / max(1, len(values))
             handles[label] = axes.stairs(shares, edges, fill=True, color=_COLOURS[index], alpha=0.6)
         axes.set_title(_text(name, 40), size=10)
-        axes.set(xlabel="Minus the squared distance" if name == BASELINE else "Score")
+        axes.set(xlabel="Distance, negated" if name == BASELINE else "Score")
         axes.xaxis.set_major_locator(MaxNLocator(5))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     _legend(figure, handles)
     return figure

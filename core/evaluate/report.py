@@ -15,7 +15,7 @@ from ..config import COMPONENTS, describe
 from ..resources import progress
 from . import plots
 from .plan import Plan, Study
-from .results import HEADLINES, MEASURES, Row, grouped, mean_text, model_name, noise_name
+from .results import HEADLINES, Row, grouped, mean_text, measure_name, model_name, noise_name
 from .trials import Exhibits
 
 #: A heading, a caption, and what draws the figure.
@@ -64,6 +64,7 @@ _GLOSSARY = {
         "Matched": "What the model decided with its own settings, which may be to match no one.",
     },
 }
+_ENERGY = "the cues above, at step 0. A threshold that follows the fields can make the energy rise"
 _BASELINE = "The baseline: the stored pattern at the least Euclidean distance (for bits, Hamming)."
 
 
@@ -127,7 +128,7 @@ def _section(study: Study, rows: list[Row], shown: Exhibits) -> Iterator[str]:
     shape = " × ".join(map(str, next(iter(shown.samples.values())).original.shape))
     facts.insert(0, f"Patterns of {shape}" * ("data" not in varied))
     yield _tag("p", "; ".join(filter(None, facts)) + ".", "facts")
-    charts = list(_charts(rows, shown.binary))
+    charts = list(_charts(rows))
     if len(charts) > _MOST_PLOTS:
         yield _tag("p", f"The first {_MOST_PLOTS} of {len(charts)} charts are drawn.", "note")
     figures = [*charts[:_MOST_PLOTS], *_exhibits(study, shown, varied)]
@@ -136,7 +137,7 @@ def _section(study: Study, rows: list[Row], shown: Exhibits) -> Iterator[str]:
         if heading != last:
             yield _tag("h3", last := heading)
         yield _figure(draw(), heading, caption)
-    yield _numbers(rows, [column for column in varied if column != "seed"], shown.binary)
+    yield _numbers(rows, [column for column in varied if column != "seed"])
     keys = ("preprocess", *COMPONENTS)
     configs = [
         [each.name, *(describe(each.model.config[key]) for key in keys)]
@@ -147,7 +148,7 @@ def _section(study: Study, rows: list[Row], shown: Exhibits) -> Iterator[str]:
     )
 
 
-def _charts(rows: list[Row], binary: bool) -> Iterator[Plot]:
+def _charts(rows: list[Row]) -> Iterator[Plot]:
     """Curves along whatever varies, a figure for each setting of the rest; else bars."""
     sides = ["data", "orientation", "max_steps", "cue"]
     # With one model, a figure has room for a line per orientation or data set.
@@ -161,7 +162,7 @@ def _charts(rows: list[Row], binary: bool) -> Iterator[Plot]:
             draw = partial(plots.plot_curves, own, x, by=by) if x else partial(plots.plot_bars, own)
             band = ". Bands span the seeds" * bool(x and _varied(own, ["seed"]))
             caption = _phrase(own[0], worded + ["noise"] * (x == "level"))
-            yield heading, caption + band, partial(draw, binary=binary)
+            yield heading, caption + band, draw
 
     if len(counts) > 1:
         yield from figures("Capacity curves", rows, "stored", "noise", "level")
@@ -218,7 +219,7 @@ def _exhibits(study: Study, shown: Exhibits, varied: list[str]) -> Iterator[Plot
     if energies:
         yield (
             "Energy traces",
-            "the cues above; step 0 is the cue",
+            _ENERGY,
             partial(plots.plot_energies, energies),
         )
 
@@ -231,13 +232,14 @@ def _figure(figure: Figure, heading: str, caption: str) -> str:
     width, height = (figure.get_size_inches() * 96).round().astype(int)
     caption = caption and f"{caption[0].upper()}{caption[1:]}."
     return (
-        f'<figure><img alt="{escape(f"{heading}. {caption}")}" width="{width}" height="{height}" '
+        f"<figure>{_tag('figcaption', caption)}"
+        f'<img alt="{escape(f"{heading}. {caption}")}" width="{width}" height="{height}" '
         f'src="data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}">'
-        f"{_tag('figcaption', caption)}</figure>"
+        "</figure>"
     )
 
 
-def _numbers(rows: list[Row], varied: list[str], binary: bool) -> str:
+def _numbers(rows: list[Row], varied: list[str]) -> str:
     """The means over the seeds."""
     task = rows[0]["task"]
     measures = [
@@ -254,9 +256,8 @@ def _numbers(rows: list[Row], varied: list[str], binary: bool) -> str:
         for own in groups[:_MOST_ROWS]
     ]
     words = ["Conditions"] * bool(varied) + ["Model"]
-    titles = MEASURES | ({} if binary else {"bit_error": "Mean error"})
     cut = f": the first {_MOST_ROWS:,} rows; the CSV has all" * (len(groups) > _MOST_ROWS)
-    head = [*words, *(titles[measure] for measure in measures)]
+    head = [*words, *(measure_name(measure, rows) for measure in measures)]
     return _table(f"The numbers{cut}", head, body, len(words), unfolded=len(body) <= 24)
 
 

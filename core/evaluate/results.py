@@ -32,7 +32,7 @@ MEASURES = {
     "mismatched": "Matched wrongly",
     "strangers_matched": "Strangers matched",
 }
-COLUMNS = (*CONDITIONS, "cues", "strangers", "exact_recalls", *MEASURES, "mean_steps")
+COLUMNS = (*CONDITIONS, "binary", "cues", "strangers", "exact_recalls", *MEASURES, "mean_steps")
 #: By task, the measures that are always shown together.
 HEADLINES = {
     "restore": ("bit_error", "exact", "dice"),
@@ -51,6 +51,12 @@ def noise_name(kind: str, level: float) -> str:
 def model_name(row: Mapping[str, Any]) -> str:
     """A row's model, with the mark that an oracle bears wherever it is shown."""
     return f"{row['model']} (oracle)" if row.get("oracle") else row["model"]
+
+
+def measure_name(measure: str, rows: Iterable[Row]) -> str:
+    """A measure's title. Patterns that are not binary have no bit error, but a mean error."""
+    graded = measure == "bit_error" and not all(row.get("binary", True) for row in rows)
+    return "Mean error" if graded else MEASURES[measure]
 
 
 def grouped(rows: Iterable[Row], *columns: str) -> dict[tuple[Any, ...], list[Row]]:
@@ -72,7 +78,8 @@ def mean_text(rows: Iterable[Row], measure: str) -> str:
         return "-"
     mean = fmean(values)
     shown = mean if mean in (0, 1) else min(max(mean, 0.001), 0.999)
-    return f"{shown:.3f}" if measure == "dice" else f"{shown:.1%}"
+    sign = "<" * (shown > mean) + ">" * (shown < mean)
+    return sign + format(shown, ".3f" if measure == "dice" else ".1%")
 
 
 def as_csv(rows: Iterable[Row]) -> str:
@@ -105,7 +112,7 @@ class Results:
         for (study, task), rows in grouped(self.rows, "study", "task").items():
             models = grouped([row for row in rows if row["cue"] != "unknown"], "model").values()
             runs, measures = max(map(len, models)), HEADLINES[task]
-            table = [["", *(MEASURES[measure] for measure in measures)]]
+            table = [["", *(measure_name(measure, rows) for measure in measures)]]
             table += [
                 [model_name(own[0]), *(mean_text(own, m) for m in measures)] for own in models
             ]

@@ -14,7 +14,7 @@ from ..results import Recall
 from . import metrics
 from .datasets import Dataset, left_out
 from .plan import Contender, Study, within
-from .results import BASELINE, Row, model_name, noise_name
+from .results import BASELINE, Row, mean_text, model_name, noise_name
 
 #: Pairs that rank below this many for their cue count as scoring lowest.
 _RANKED = 100
@@ -37,7 +37,6 @@ class Exhibits:
     """What a report shows of a study besides its numbers, by noise and kind of cue."""
 
     span: tuple[float, float] = (0, 1)
-    binary: bool = True
     #: The trial that the samples come from.
     origin: Row = field(default_factory=dict)
     samples: dict[tuple[str, float, str], Sample] = field(default_factory=dict)
@@ -62,7 +61,7 @@ class Trial:
         for contender in (*self.study.contenders, None):
             name, oracle = (contender.name, contender.oracle) if contender else (BASELINE, False)
             oracle &= task == self._restore  # identification uses no threshold
-            who = {"model": name, "oracle": oracle}
+            who = {"model": name, "oracle": oracle, "binary": self.data.binary}
             with within(f"model {name!r}"):
                 rows = [who | row for row in task(contender, model_name(who), exhibits)]
             yield rows
@@ -137,6 +136,8 @@ class Trial:
     def _measure(self, answers: Array, truth: Array, result: Recall | None) -> Row:
         span = self.data.span
         right = metrics.exact(answers, truth, span)
+        answers = answers.copy()
+        answers[right] = truth[right]  # rounding noise is no error
         row = {
             "bit_error": float(metrics.bit_error(answers, truth, span).mean()),
             "exact": float(right.mean()),
@@ -152,7 +153,7 @@ class Trial:
 
     def _verdict(self, answer: Array, truth: Array, result: Recall | None) -> str:
         row = self._measure(answer, truth, result)
-        words = "exact" if row["exact"] else f"{max(row['bit_error'], 0.001):.1%} off"
+        words = "exact" if row["exact"] else f"{mean_text([row], 'bit_error')} off"
         return words + ", no match" * bool(row.get("rejected"))
 
     def _split(self) -> tuple[Array, Array]:
