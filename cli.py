@@ -178,7 +178,7 @@ def _config(args: Args, stored: dict[str, Any] | None) -> dict[str, Any]:
 
 
 def _reading(args: Args) -> dict[str, Any]:
-    return {"label_column": args.label_column, "stacked": args.stacked}
+    return {"label_column": args.label_column, "stacked": args.stacked, "preprocess": not args.no_preprocess}
 
 
 _FLAG: dict[str, Any] = {"action": "store_true"}
@@ -215,6 +215,7 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
         "action": argparse.BooleanOptionalAction,
         "help": "whether the first axis of an array file counts patterns",
     },
+    "--no-preprocess": _FLAG | {"help": "the files are in stored form already"},
     "--replace": _FLAG | {"help": "relearn known names whose content has changed"},
     "--known": {"metavar": "MASK", "help": "a mask, white where the cues can be trusted"},
     "--reference": {"metavar": "PATH", "help": "the true patterns, for an oracle threshold"},
@@ -229,7 +230,7 @@ _ARGUMENTS: dict[str, dict[str, Any]] = {
     "--scheduler": {"metavar": "ADDRESS", "help": "spread the tiles over a Dask cluster"},
     "--json": _FLAG | {"help": "print one JSON object a line"},
 }
-_CONFIG, _FILES = "--config --learner --set", "--label-column --stacked"
+_CONFIG, _FILES = "--config --learner --set", "--label-column --stacked --no-preprocess"
 _COMMANDS: dict[Callable[[Args], int | None], str] = {
     demo: "dir",
     learn: f"kb inputs {_CONFIG} --targets --label-from {_FILES} --replace --scheduler",
