@@ -40,6 +40,13 @@ def suggest(word: object, choices: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."
 
 
+_SLIPS = {
+    "FrozenInstanceError": "Components are frozen: in fit, return dataclasses.replace(self, ...), "
+    "and keep other things in network.cached.",
+    "read-only": "The arrays that a plugin is given are read-only: copy them first.",
+}
+
+
 @contextmanager
 def blame(culprit: object) -> Iterator[None]:
     """Report an unforeseen exception as the fault of the plugin whose code is running."""
@@ -48,4 +55,6 @@ def blame(culprit: object) -> Iterator[None]:
     except (EcphoreError, MemoryError):
         raise
     except Exception as error:
-        raise PluginError(f"The {culprit} failed: {type(error).__name__}: {error}") from error
+        cause = f"{type(error).__name__}: {error}"
+        cure = "".join(f"\n{advice}" for sign, advice in _SLIPS.items() if sign in cause)
+        raise PluginError(f"The {culprit} failed: {cause}{cure}") from error

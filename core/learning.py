@@ -23,7 +23,7 @@ from .patterns import Patterns
 from .records import Records, Segment, Table
 from .results import Change
 from .space import Layout, Space, settle
-from .state import State
+from .state import Head, State
 
 #: With `weights` unset, a store keeps no larger matrix of a rule that factors.
 MATRIX_LIMIT = 2 * 2**30
@@ -47,10 +47,11 @@ def learn(state: State, lesson: Lesson, overwrite: bool, matrix_limit: int) -> t
         new = new.take([row for row, name in enumerate(new.table.names) if name not in same])
     fitted = state.head.fitted or [as_choice(step) for step in lesson.x.steps or state.preprocess]
     columns = state.head.columns or lesson.x.columns
+    axes = state.head.axes or getattr(lesson.x, "axes", None)
     if changed:
         state = _remove(state, changed)
     state = add(state, new, layout, matrix_limit, relearn=_rescaled(before, layout))
-    head = amend(state.head, revision=revision, fitted=fitted, columns=columns)
+    head = amend(state.head, revision=revision, fitted=fitted, columns=columns, axes=axes)
     return replace(state, head=head), Change(new.table.names, repeated, changed, lesson.x.skipped)
 
 
@@ -194,7 +195,10 @@ def _remove(state: State, names: Sequence[str]) -> State:
         raise patterns_not_kept("Forgetting")
     records = state.records.without(set(names))
     if not records.segments:
-        return State(amend(head, layout=None, fitted=None, weights=None, columns=None), state.model)
+        blank = Head(
+            head.config, head.plugins, head.state_version, head.revision, serial=head.serial
+        )
+        return State(blank, state.model)
     gone = state.records.select(set(names))
     if old.mode == "classes" or {old.inputs.domain, old.outputs.domain} != {"binary"}:
         layout = _counted(old, None, Segment.join(records.segments))

@@ -98,16 +98,36 @@ def _shares(network: Network, count: int) -> Iterator[slice]:
 
 def recall(model: Model, query: Query, names: list[str]) -> Recall:
     """Run the recaller on the query's cues, and judge its answers."""
-    network, threshold = query.network, query.threshold
-    if threshold is not None and threshold.oracle and query.reference is None:
-        raise ConfigError(
-            f"The {threshold.title} is an oracle: give it the true patterns as reference."
-        )
-    shares = list(_shares(network, len(names)))
+    _check_query(model, query)
+    shares = list(_shares(query.network, len(names)))
     parts = [_recall(model, query[s] if len(shares) > 1 else query, names[s]) for s in shares]
     if len(parts) == 1:
         return parts[0]
     return Recall(**{key: _join([vars(part)[key] for part in parts]) for key in vars(parts[0])})
+
+
+def _check_query(model: Model, query: Query) -> None:
+    layout, recaller, threshold = query.network.layout, model.recaller, query.threshold
+    if threshold is not None and threshold.oracle and query.reference is None:
+        raise ConfigError(
+            f"The {threshold.title} is an oracle: give it the true patterns as reference."
+        )
+    if "recurrent" in recaller.needs and layout.mode != "auto":
+        raise ConfigError(f"The {recaller.title} feeds answers back, so cannot recall pairs.")
+    if "recurrent" in recaller.needs and layout.inputs.domain != "binary":
+        raise InputError(f"The {recaller.title} needs binary patterns; preprocess with 'binarize'.")
+
+
+def _check_answer(title: str, answer: object, count: int, size: int) -> None:
+    if not isinstance(answer, Answer) or not isinstance(answer.patterns, Patterns):
+        raise PluginError(
+            f"The {title} must return Answer(Patterns.from_bits(...)), or from_values."
+        )
+    if (shape := (len(answer.patterns), answer.patterns.size)) != (count, size):
+        raise PluginError(f"The {title} returned shape {shape}, not {count, size}.")
+    for key in ("status", "steps", "index", "details"):
+        if (column := getattr(answer, key)) is not None and np.shape(column) != (count,):
+            raise PluginError(f"The {title} must give `{key}` one entry for each of {count} cues.")
 
 
 def _join(parts: list[Any]) -> Any:
@@ -125,9 +145,7 @@ def _recall(model: Model, query: Query, names: list[str]) -> Recall:
         query = query if found.aligned is None else replace(query, cues=found.aligned)
     with blame(model.recaller.title):
         answer = model.recaller.recall(query)
-        shape = len(answer.patterns), answer.patterns.size
-    if shape != (wanted := (count, network.layout.outputs.size)):
-        raise PluginError(f"The {model.recaller.title} returned shape {shape}, not {wanted}.")
+    _check_answer(model.recaller.title, answer, count, network.layout.outputs.size)
     outcomes, index = judge(model.matcher, network, query.cues, answer, found)
     details: list[dict[str, Any]] = [{} for _ in names]
     for extras in (found and found.details, answer.details):

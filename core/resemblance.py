@@ -33,7 +33,9 @@ def resembles(cues: Patterns, stored: Patterns, indices: Array) -> Array:
         a, b, noise = cues[doubtful], stored[indices[doubtful]], 1 / np.sqrt(sizes[doubtful])
         bar, scores = bar[doubtful], scores[doubtful]
         denoised = (scores >= bar * noise) & (scores >= close[doubtful] * _signal(a, b, noise))
-        verdicts[doubtful] = denoised | (_peak(a, b, noise) >= bar)
+        verdicts[doubtful] = denoised
+        if (rest := ~denoised).any():
+            verdicts[doubtful[rest]] = _peak(a[rest], b[rest], noise[rest]) >= bar[rest]
     if cues.binary:  # a blank says nothing, except that it is the stored blank
         blank = (cues.sums == 0) | (cues.sums == sizes)
         if blank.any():
@@ -44,9 +46,8 @@ def resembles(cues: Patterns, stored: Patterns, indices: Array) -> Array:
 def _peak(a: Patterns, b: Patterns, noise: Array) -> Array:
     """The correlation as a z-score against the same pair at small shifts."""
     pixel, step, shifts = _shifts(a.shape)
-    if not b.binary:  # grey pictures are smooth, and their identity lies in their edges
-        a, b = (_edges(each, 2 * step * pixel) for each in (a, b))
-    scores = _shifted(a, b, shifts)
+    # Grey pictures are smooth, and their identity lies in their edges.
+    scores = _shifted(a, b, shifts, 0 if b.binary else 2 * step * pixel)
     return (scores[:, 0] - scores[:, 1:].mean(1)) / np.maximum(scores[:, 1:].std(1), noise)
 
 
@@ -83,8 +84,11 @@ def _deviations(patterns: Patterns) -> Array:
     return (patterns.values - (patterns.sums / counted)[:, None]) * known
 
 
-def _shifted(a: Patterns, b: Patterns, shifts: Array) -> Array:
-    """(pairs, shifts): Pearson's correlation of a[k] with b[k] rolled by each shift."""
+def _shifted(a: Patterns, b: Patterns, shifts: Array, lag: int = 0) -> Array:
+    """(pairs, shifts): Pearson's correlation of a[k] with b[k] rolled by each shift.
+
+    With a `lag`, it is that of their edges: the differences between components so far apart.
+    """
     size = a.size
     if a.binary and b.binary and a.known is None and b.known is None:
         from .kernels.bits import rolled_ones
@@ -92,7 +96,14 @@ def _shifted(a: Patterns, b: Patterns, shifts: Array) -> Array:
         mine, theirs = a.sums[:, None] * 1.0, b.sums[:, None] * 1.0
         products = rolled_ones(a, b, shifts) - mine * theirs / size
         squares = mine * (1 - mine / size) * theirs * (1 - theirs / size)
+    elif not (a.binary or b.binary) and a.known is None and b.known is None:
+        from .kernels.graded import moments
+
+        sums = moments(a, b, np.arange(len(a)), shifts, lag).T
+        products, squares = sums[:, 4:], sums[:, 2:3] * sums[:, 3:4]
     else:
+        if lag:
+            a, b = _edges(a, lag), _edges(b, lag)
         x, y = _deviations(a), _deviations(b)
         twice = np.hstack([y, y])
         products = np.stack([np.vecdot(x, twice[:, s : s + size]) for s in shifts % size], 1)

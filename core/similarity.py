@@ -46,6 +46,14 @@ def correlate(cues: Patterns, stored: Patterns) -> Array:
 
 def correlate_pairs(cues: Patterns, stored: Patterns, indices: Array) -> Array:
     """The correlation of each cue with one stored pattern."""
+    if not (cues.binary or stored.binary) and cues.known is None:
+        from .kernels.graded import moments
+
+        (low, high), n = anchors(stored), cues.size
+        (x, y), sums = np.split(moments(cues, stored, indices, np.zeros(1, int)), [2])
+        x, y = ((2 * mean - low - high) / (high - low) for mean in (x, y))
+        xx, yy, xy = sums * (2 / (high - low)) ** 2 + n * np.array([x * x, y * y, x * y]) + 2
+        return _pearson(n + 2.0, n * x, n * y, xx, yy, xy)
     others = stored[indices]
     if cues.binary and stored.binary and cues.known is None:
         mine, theirs = cues.sums + 1.0, stored.sums[indices] + 1.0
@@ -68,7 +76,8 @@ def _centred(patterns: Patterns, stored: Patterns) -> Array:
 def _graded(cues: Patterns, stored: Patterns) -> tuple[Array, Array, Array]:
     """The cues' mask, their lengths with the anchors, and their centred values."""
     known = np.ones((1, cues.size)) if cues.known is None else cues.known.values.astype(np.float64)
-    return known, known.sum(1) + 2, _centred(cues, stored) * known
+    x = _centred(cues, stored)
+    return known, known.sum(1) + 2, x if cues.known is None else x * known
 
 
 def _pearson(n: Array | float, x: Array, y: Array, xx: Array, yy: Array, xy: Array) -> Array:
@@ -83,7 +92,7 @@ def nearest(cues: Patterns, stored: Patterns, top: int = 1) -> tuple[Array, Arra
         return most_correlated(cues, stored, top)
     indices, scores = np.empty((len(cues), top), np.intp), np.empty((len(cues), top))
     for span in spans(len(cues), max(1, budget() // (64 * len(stored)))):
-        indices[span], scores[span] = best(correlate(cues[span], stored), top)
+        indices[span], scores[span] = best(_contenders(cues[span], stored, top), top)
     if not stored.binary and cues.known is None:
         # Rounding can rank a near copy above an exact one.
         for cue in np.flatnonzero(scores[:, 0] > 1 - 1e-9):
@@ -93,6 +102,25 @@ def nearest(cues: Patterns, stored: Patterns, top: int = 1) -> tuple[Array, Arra
                 for copy in np.flatnonzero((stored.data == row).all(1))[:1]:
                     indices[cue] = [copy, *indices[cue][indices[cue] != copy]][:top]
     return indices, scores
+
+
+def _contenders(cues: Patterns, stored: Patterns, top: int) -> Array:
+    """`correlate`, but where that is quicker, with −∞ for those that cannot be in the top."""
+    if cues.binary or stored.binary or cues.known is not None or 8 * stored.data.size > budget():
+        return correlate(cues, stored)
+    from .kernels.graded import standardised
+
+    ends = anchors(stored)
+    units = stored.cached("standardised", lambda: standardised(stored, *ends))
+    rough = standardised(cues, *ends) @ units.T
+    bar = rough.max(1) if top == 1 else np.partition(rough, -top)[:, -top]
+    close = np.flatnonzero(rough >= bar[:, None] - 1e-6 * (8 + stored.size**0.5))
+    if len(close) > 8 * top * len(cues):  # single precision cannot tell them apart
+        return correlate(cues, stored)
+    rows, columns = np.divmod(close, len(stored))
+    scores = np.full(rough.shape, -np.inf)
+    scores[rows, columns] = correlate_pairs(cues[rows], stored, columns)
+    return scores
 
 
 def best(scores: Array, top: int) -> tuple[Array, Array]:
@@ -118,9 +146,11 @@ def locate(
             "fingerprints", lambda: np.unique(fingerprints(stored.data), return_index=True)
         )
         found = first[np.minimum(prints.searchsorted(fingerprints(patterns.data)), len(first) - 1)]
+        found = np.where(_equal(patterns, stored[found], slack), found, -1)
     else:
-        found = nearest(patterns, stored)[0][:, 0]
-    found = np.where(_equal(patterns, stored[found], slack), found, -1)
+        from .kernels.graded import copies
+
+        found = copies(patterns.values, stored.values, slack)
     if prefer is None:
         return found
     return np.where(_equal(patterns, stored[prefer], slack), prefer, found)

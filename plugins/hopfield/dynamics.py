@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from ...core import Answer, Array, ConfigError, InputError, Patterns, Query, Recaller, iterate
+from ...core import Answer, Array, Patterns, Query, Recaller, iterate
 
 Seed = Annotated[int, Meta(ge=0)]
 Update = Callable[[Query, Patterns], Patterns]
@@ -19,7 +19,6 @@ class Sync(Recaller):
     needs = ("recurrent",)
 
     def recall(self, query: Query) -> Answer:
-        _require_recurrent(self, query)
         return iterate(query, lambda query, states: query.hold(query.update(states)))
 
 
@@ -36,7 +35,6 @@ class Async(Recaller):
     needs = ("recurrent", "pairwise")
 
     def recall(self, query: Query) -> Answer:
-        _require_recurrent(self, query)
         if self.order == "ordered":
             return iterate(query, _sweeps(None, 0))
         return iterate(query, _sweeps(self.seed, 0), stop=("fixed",))
@@ -55,7 +53,6 @@ class Stochastic(Recaller):
     needs = ("recurrent", "pairwise")
 
     def recall(self, query: Query) -> Answer:
-        _require_recurrent(self, query)
         update = _sweeps(self.seed, self.temperature)
         return iterate(query, update, stop=() if self.temperature else ("fixed",))
 
@@ -107,7 +104,6 @@ class Graded(Recaller):
         return np.sign(z) if self.activation == "sign" else np.tanh(z / 2)
 
     def recall(self, query: Query) -> Answer:
-        _require_recurrent(self, query)
         network, cues = query.network, query.cues
         gain = self.gain / network.learner.scale(network.layout)
 
@@ -123,11 +119,3 @@ class Graded(Recaller):
             on = np.where(values == 0.5, cues.values, values) > 0.5
             answer.patterns = Patterns.from_bits(on, cues.shape)
         return answer
-
-
-def _require_recurrent(recaller: Recaller, query: Query) -> None:
-    layout = query.network.layout
-    if layout.mode != "auto":
-        raise ConfigError(f"The {recaller.title} feeds answers back, so cannot recall pairs.")
-    if layout.inputs.domain != "binary":
-        raise InputError(f"The {recaller.title} needs binary patterns; preprocess with 'binarize'.")

@@ -4,7 +4,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy.ndimage import gaussian_filter
 
 from ecphore import Memory, vessel_trees
-from ecphore.core import Patterns, correlate
+from ecphore.core import Patterns, correlate, nearest
 
 
 @pytest.fixture(scope="module", params=["generated", "real"])
@@ -110,3 +110,12 @@ def test_correlation_is_pearsons_with_two_anchors(rng, binary, masked):
         for cue, mask in zip(x[:3], known, strict=True)
     ]
     np.testing.assert_allclose(correlate(cues, wrap(x[3:])), expected)
+
+
+@pytest.mark.parametrize("spread", [1, 1e-3, 1e-6])
+@pytest.mark.parametrize("top", [1, 4])
+def test_the_graded_search_loses_nothing_to_single_precision(rng, spread, top):
+    x = 1e6 + rng.normal(size=70) + spread * rng.normal(size=(60, 70))
+    cues, stored = Patterns.from_values(x[:10]), Patterns.from_values(x[10:])
+    expected = -np.sort(-correlate(cues, stored))[:, :top]
+    np.testing.assert_allclose(nearest(cues, stored, top)[1], expected, rtol=0, atol=1e-9)
