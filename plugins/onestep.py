@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Answer, Patterns, Plugin, Query, Recaller, hookimpl, iterate
+from ..core import Answer, Patterns, Plugin, Query, Recaller, Space, hookimpl, iterate
 
 ECPHORE_API = 1
 
@@ -19,14 +19,14 @@ def respond(query: Query, previous: Patterns | None) -> Patterns:
     return Patterns.from_values(fields, query.network.layout.outputs.shape)
 
 
-def _packed(query: Query, answers: Patterns) -> Patterns:
-    """Answers as bits, if bits were learned and the answers hold nothing else."""
-    if answers.binary or query.network.layout.outputs.domain != "binary":
-        return answers
-    on = answers.values == 1
-    if np.count_nonzero(on) != np.count_nonzero(answers.values):
-        return answers
-    return Patterns.from_bits(on, answers.shape)
+def _packed(states: Patterns, space: Space) -> Patterns:
+    """States as bits, if bits were learned and the states hold nothing else."""
+    if states.binary or space.domain != "binary":
+        return states
+    on = states.values == 1
+    if np.count_nonzero(on) != np.count_nonzero(states.values):
+        return states
+    return Patterns.from_bits(on, states.shape)
 
 
 def _ties(query: Query, answers: Patterns) -> list[dict[str, Any]] | None:
@@ -53,7 +53,7 @@ class OneStep(Recaller):
             answers = query.hold(respond(query, query.cues))
         else:
             answers = respond(query, None)
-        answers = _packed(query, answers)
+        answers = _packed(answers, query.network.layout.outputs)
         return Answer(answers, details=_ties(query, answers))
 
 
@@ -79,7 +79,9 @@ class Bidirectional(Recaller):
 
         def split(state: Patterns) -> tuple[Patterns, Patterns]:
             y = Patterns(state.data[:, :seam], layout.outputs.shape, binary)
-            return y, Patterns(state.data[:, seam:], layout.inputs.shape, binary)
+            return _packed(y, layout.outputs), Patterns(
+                state.data[:, seam:], layout.inputs.shape, binary
+            )
 
         def as_layer(x: Patterns) -> Patterns:
             return Patterns.from_bits(x.values > 0.5, x.shape) if binary and not x.binary else x
@@ -88,7 +90,7 @@ class Bidirectional(Recaller):
             y, x = split(state)
             back = replace(query, network=query.network.reversed, cues=y, reference=query.cues)
             x = as_layer(query.hold(respond(back, x)))
-            new = join(respond(replace(query, cues=x), y), x)
+            new = join(respond(replace(query, cues=_packed(x, layout.inputs)), y), x)
             if new.data.dtype.kind != "f":
                 return new
             # Rounding could keep a stable state creeping for ever.
@@ -97,7 +99,7 @@ class Bidirectional(Recaller):
             return Patterns.from_values(np.where(stable, state.data, new.data))
 
         answer = iterate(query, round_trip, start=join(first, as_layer(query.cues)))
-        answer.patterns = _packed(query, split(answer.patterns)[0])
+        answer.patterns = split(answer.patterns)[0]
         answer.history = [split(state)[0] for state in answer.history or ()]
         answer.details = _ties(query, answer.patterns)
         return answer
