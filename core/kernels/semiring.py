@@ -14,7 +14,6 @@ from llvmlite import binding, ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..matrix import spans
 from ..patterns import Array
 from ..resources import parallel
 from .jit import kernel
@@ -33,6 +32,8 @@ _HEIGHT, _WIDTH = 4, 4 if _VECTOR == 64 else 2
 _BLOCK = 2**18
 #: The rows of a tall `a` that one thread takes at a time.
 _STRIP = 256
+#: The rows that are transposed together.
+_TURNED = 8
 
 
 def product(a: Array, b: Array, join: Join, pair: Pair, start: float | None = None) -> Array:
@@ -71,11 +72,20 @@ def _frozen(array: Array, dtype: np.dtype) -> Array:
     return view
 
 
+@kernel
+def _turn(start: int, stop: int, array: Array, out: Array) -> None:
+    for top in range(start * _TURNED, stop * _TURNED, _TURNED):
+        strip = array[top : top + _TURNED]
+        for j in range(len(out)):
+            target = out[j, top:]
+            for i in range(len(strip)):
+                target[i] = strip[i, j]
+
+
 def _transposed(array: Array, dtype: np.dtype) -> Array:
-    """A transposed copy, made in strips that stay in the cache."""
+    """A transposed copy, several times faster than NumPy makes it."""
     out = np.empty(array.shape[::-1], dtype)
-    for rows in spans(len(array), 32):
-        out[:, rows] = array[rows].T
+    parallel(_turn, -(-len(array) // _TURNED), 8 * out.size, _frozen(array, dtype), out)
     return out
 
 

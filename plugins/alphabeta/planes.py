@@ -88,7 +88,7 @@ def recall(network: Network, cues: Patterns, kind: str) -> Array:
     probes = ~cues if dual else cues
     if fit(network):
         kept = network.cached("planes", lambda: list(parallel_map(band, bands)))
-        parts = [each.recall(probes) for each in kept]
+        parts = list(parallel_map(lambda each: each.recall(probes), kept))
     else:
         parts = [band(rows).recall(probes) for rows in bands]
     return (np.hstack(parts) ^ dual).view(np.uint8)
