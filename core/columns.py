@@ -21,7 +21,7 @@ def numbered(count: int) -> list[str]:
 
 @dataclass
 class Columns:
-    """The column names in force. While there are none, the first table with a header brings them."""
+    """The column names in force. If there are none, the first header brings them."""
 
     names: tuple[str, ...] | None
 

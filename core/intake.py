@@ -11,7 +11,7 @@ import numpy as np
 
 from .columns import Columns, check_labels
 from .contracts import Contents, Preprocessor, Reading
-from .errors import InputError, PluginError, blame
+from .errors import EcphoreError, InputError, PluginError, blame
 from .files import PatternFile, find_files
 from .patterns import Array
 from .pictures import harmonise
@@ -208,7 +208,7 @@ def _from_arrays(source: Source, wanted: Wanted, finite: bool) -> tuple[Intake, 
         parts = [_Part(numbers(each, noun)[None], row=row) for row, each in enumerate(source)]
     else:
         array = numbers(source, noun)
-        parts = [_Part(array[None] if _is_single(array.shape, wanted) else array)]
+        parts = [_Part(array[None] if _is_single(array, wanted) else array)]
     intake = Intake(parts[0].values, noun)
     for part in parts:
         _start(part, wanted, finite, lambda row, first=part.row: intake.where(first + row))  # type: ignore[misc]
@@ -223,16 +223,28 @@ def _ragged(patterns: Sequence[Any]) -> bool:
     )
 
 
-def _is_single(shape: tuple[int, ...], wanted: Wanted) -> bool:
+def _is_single(array: Array, wanted: Wanted) -> bool:
     """Whether an array is one pattern that came without the axis that counts them."""
-    stored = wanted.space.shape if wanted.space else ()
-    if len(shape) == 1 or shape == stored:
+    shape, stored = array.shape, wanted.space.shape if wanted.space else ()
+    if len(shape) == 1 or (shape == stored and not wanted.steps):
         return True
+    if not wanted.steps or len(stored) < 2:
+        return False
+    if len(shape) == 2:
+        return not _are_rows(array, wanted)
     # A batch of small glyphs can be three columns wide, too.
-    colour = (
-        shape[2:] == (3,) and shape[1:] != stored and (shape[1] > 16 or shape[:2] == stored[:2])
-    )
-    return bool(wanted.steps) and len(stored) >= 2 and (len(shape) == 2 or colour)
+    wide = shape[1] > 16 or shape[:2] == stored[:2]
+    return shape == stored or (shape[2:] == (3,) and shape[1:] != stored and wide)
+
+
+def _are_rows(array: Array, wanted: Wanted) -> bool:
+    """Whether the preprocessors make the stored shape of a matrix's rows, by adding axes."""
+    if wanted.space is None or not wanted.steps or array.ndim != 2:
+        return False
+    try:
+        return apply_steps(wanted.steps, np.nan_to_num(array[:1])).shape[1:] == wanted.space.shape
+    except EcphoreError:  # they take only pictures
+        return False
 
 
 def _from_files(
@@ -261,6 +273,9 @@ def _from_files(
 
     def read(file: PatternFile) -> tuple[Contents, list[_Part] | None]:
         contents = _read(file, reading)
+        guessed = reading.stacked is None and not contents.picture and len(contents.batches) == 1
+        if guessed and len(lone := contents.batches[0]) == 1 and _are_rows(lone[0], wanted):
+            contents = _read(file, replace(reading, stacked=True))
         if learning:
             check_labels(file.path, contents, reading.label_column)
         if contents.columns is not None:  # tables take turns: the first orders the others' columns

@@ -78,7 +78,7 @@ def _from_hdf5(node: Any) -> Any:
     if "MATLAB_sparse" in node.attrs:
         from scipy.sparse import csc_array
 
-        entries = [node[key][()] if key in node else [] for key in ("data", "ir", "jc")]
+        entries: list[Any] = [node[key][()] if key in node else [] for key in ("data", "ir", "jc")]
         return csc_array(tuple(entries), (int(node.attrs["MATLAB_sparse"]), len(entries[2]) - 1))
     if isinstance(node, h5py.Group):
         return {name: _from_hdf5(each) for name, each in node.items() if name[0] != "#"}

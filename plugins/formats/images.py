@@ -72,12 +72,14 @@ class Images(Format):
     def write(self, path: Path, pattern: Array) -> None:
         from PIL import Image
 
-        grey = pattern.ndim == 2 and pattern.dtype in (bool, np.uint8, np.uint16)
+        kind = _KINDS[path.suffix.lower()]
+        deep = pattern.dtype == np.uint16 and kind in ("PNG", "TIFF", "PPM")
+        grey = pattern.ndim == 2 and (deep or pattern.dtype in (bool, np.uint8))
         if not (grey or (pattern.shape[2:] == (3,) and pattern.dtype == np.uint8)):
             raise InputError(
                 f"{path} cannot hold {pattern.dtype} values of shape {pattern.shape}; use .npy."
             )
-        Image.fromarray(pattern).save(path, _KINDS[path.suffix.lower()], lossless=True)
+        Image.fromarray(pattern).save(path, kind, lossless=True)
 
 
 class _PillowLimit:

@@ -127,8 +127,13 @@ def _is_title(cells: list[str], width: int) -> bool:
 def _are_units(cells: list[str], numeric: list[int]) -> bool:
     units = [cell for i, cell in enumerate(cells) if i in numeric]
     others = [cell for i, cell in enumerate(cells) if i not in numeric]
+    dashes = all(cell.strip() == "-" for cell in units)
     plain = not any(re.search("[0-9]", cell) for cell in units)
-    return plain and any(map(is_text, units)) and not any(map(str.strip, others))
+    return (
+        plain
+        and not any(cell.strip(" -") for cell in others)
+        and (dashes or any(map(is_text, units)))
+    )
 
 
 def _counts_columns(cells: list[str], below: list[list[str]]) -> bool:

@@ -1,6 +1,8 @@
 """CSV and TSV tables: a pattern a row."""
 
+import re
 from array import array
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from math import isfinite
@@ -11,6 +13,9 @@ import numpy as np
 from ...core import Array, Contents, Format, InputError, Reading, column_key
 from . import cells
 from .sheet import NAMES, Sheet
+
+_NOTES = re.compile("notes?|remarks?|comments?|description")
+_TOTAL = re.compile(r"\s*((grand|sub) ?)?(totals?|sum|summe|gesamt)\W*", re.IGNORECASE)
 
 
 class Tables(Format):
@@ -65,7 +70,8 @@ def _roles(sheet: Sheet, reading: Reading) -> _Roles:
     names = [i for i in used if keys[i] in NAMES or (sheet.header and i == 0 and not keys[i])]
     names = [i for i in names if keys[i] not in learned]
     name = min(names, key=lambda i: keys[i] not in NAMES[:2], default=None)
-    used = [i for i in used if i not in names]
+    notes = [i for i in used if _NOTES.fullmatch(keys[i]) and not _has_numbers(sample, i)]
+    used = [i for i in used if i not in names + notes]
     if learned and learned <= set(keys):
         used = [i for i in used if keys[i] in learned]
     if not used:
@@ -78,6 +84,10 @@ def _has_cells(sheet: Sheet, sample: list[list[str]], column: int) -> bool:
         return column < len(row) and bool(row[column].strip())
 
     return any(map(filled, sample)) or any(filled(row) for _, row in sheet.rows())
+
+
+def _has_numbers(rows: Iterable[list[str]], column: int) -> bool:
+    return any(cells.is_number(row[column]) for row in rows if column < len(row))
 
 
 def _label_column(sheet: Sheet, keys: list[str], used: list[int], wanted: str | None) -> int | None:
@@ -96,6 +106,7 @@ def _label_column(sheet: Sheet, keys: list[str], used: list[int], wanted: str | 
 def _read_rows(sheet: Sheet, roles: _Roles, reading: Reading) -> tuple[Array, list[str], list[str]]:
     mark = _decimal_mark(sheet, roles)
     values, names, labels = array("d"), [], []
+    others = sorted(set(range(roles.width)) - set(roles.values))
     for line, row in sheet.rows():
         if len(row) <= roles.values[-1] or any(map(str.strip, row[roles.width :])):
             raise InputError(
@@ -103,6 +114,9 @@ def _read_rows(sheet: Sheet, roles: _Roles, reading: Reading) -> tuple[Array, li
                 f"{'header' if sheet.header else 'first row'} has {roles.width}."
             )
         numbers = _numbers([row[i] for i in roles.values], mark)
+        words = [row[i] for i in others if i < len(row)] + row[:1]
+        if any(map(_TOTAL.fullmatch, words)) and _are_sums(numbers, values):
+            continue
         if None in numbers:
             raise _no_number(sheet, line, row, roles.values[numbers.index(None)], reading)
         values.extend(numbers)  # type: ignore[arg-type]
@@ -114,6 +128,14 @@ def _read_rows(sheet: Sheet, roles: _Roles, reading: Reading) -> tuple[Array, li
     table = np.frombuffer(values).reshape(-1, len(roles.values))
     whole = np.abs(table).max() < 2**53 and (table == np.rint(table)).all()
     return table.astype(np.int64) if whole else table, names, labels
+
+
+def _are_sums(numbers: list[float | None], above: Sequence[float]) -> bool:
+    """Whether a row that calls itself the total is one, and not a class of that name."""
+    if not above:
+        return False
+    sums, given = np.reshape(above, (-1, len(numbers))).sum(0), np.array(numbers, float)
+    return bool((np.isnan(given) | np.isclose(given, sums, rtol=0.005)).all())
 
 
 def _numbers(row: list[str], mark: str) -> list[float | None]:
@@ -138,11 +160,11 @@ def _decimal_mark(sheet: Sheet, roles: _Roles) -> str:
             if (point is None) != (comma is None):
                 return "," if point is None else "."
             if point != comma and usual not in cell:
-                doubt = doubt or (line, cell, *sorted([point or 0, comma or 0]))
+                doubt = doubt or f"line {line}: {cell!r} may be {point:g} or {comma:g}"
     if doubt:
         raise InputError(
-            "{}, line {}: {!r} may be {:g} or {:g}. ".format(sheet.path, *doubt)
-            + "Save the table without thousands separators, or with another count of decimals."
+            f"{sheet.path}, {doubt}. "
+            "Save the table without thousands separators, or with another count of decimals."
         )
     return usual
 
@@ -154,12 +176,12 @@ def _no_number(sheet: Sheet, line: int, row: list[str], i: int, reading: Reading
         cause = "the cell is empty. Fill it in, or remove the row."
     elif cells.is_number(cell):
         cause = f"{cell!r} has another decimal mark than the numbers before it. Use one throughout."
-    elif any(cells.is_number(each[i]) for _, each in islice(sheet.rows(), 100) if i < len(each)):
+    elif _has_numbers((each for _, each in islice(sheet.rows(), 100)), i):
         cause = f"{cell!r} is no number. Mend it, or remove the row."
     else:
         cause = f"{cell!r} is no number. If the column holds labels, say --label-column {column!r}"
         asked = reading.label_column
-        cause += "." if asked is None else f" in place of {asked!r}; if not, remove it."
+        cause += ("" if asked is None else f" in place of {asked!r}") + "; if not, remove it."
     return InputError(f"{sheet.path}, line {line}, column {column!r}: {cause}")
 
 

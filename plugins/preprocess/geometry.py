@@ -19,11 +19,13 @@ class Dilate(Preprocessor):
     """Thicken what is white: each pixel takes the brightest value in the square around it.
 
     The square reaches `radius` pixels each way, or `fraction` of the shorter side. With neither,
-    it reaches one pixel.
+    it reaches one pixel. Pictures whose shorter side is at most `larger_than` pass through, so
+    that those which are already prepared are not thickened again.
     """
 
     radius: Annotated[int, Meta(ge=0)] | None = None
     fraction: Annotated[float, Meta(ge=0, le=1)] | None = None
+    larger_than: Annotated[int, Meta(ge=0)] = 0
 
     def __post_init__(self) -> None:
         if self.radius is not None and self.fraction is not None:
@@ -31,6 +33,8 @@ class Dilate(Preprocessor):
 
     def apply(self, batch: Array) -> Array:
         require_pictures("dilate", batch)
+        if min(batch.shape[1:3]) <= self.larger_than:
+            return batch
         radius = 1 if self.radius is None else self.radius
         if self.fraction is not None:
             radius = round(self.fraction * min(batch.shape[1:3]))

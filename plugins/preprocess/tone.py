@@ -86,7 +86,9 @@ class Invert(Preprocessor):
     total: float | None = None
 
     def needs_fit(self, batch: Array) -> bool:
-        return self.total is None and not has_depth(batch)
+        # In an array of 0 and 1, a blank picture does not show what white is.
+        certain = has_depth(batch) and (batch.dtype == bool or batch.max() > 1)
+        return self.total is None and not certain
 
     def fit(self, batch: Array) -> Self:
         return replace(self, total=float(_total(batch))) if self.needs_fit(batch) else self
@@ -94,12 +96,15 @@ class Invert(Preprocessor):
     def apply(self, batch: Array) -> Array:
         if batch.dtype == bool:
             return ~batch
-        total = self.total
-        if total is None or (batch.min() < batch.max() and is_mask(batch).all()):
-            total = _total(batch)
+        least, most = (value.astype(np.float64) for value in extremes(batch))
+        total = np.full(least.shape, _total(batch) if self.total is None else self.total, float)
+        if has_depth(batch) and self.total in (None, 1):
+            total[(most > 1) | (self.total is None)] = white(batch.dtype)
+        if batch.ndim > 2 or self.total in (None, 0, 1):  # else they are rows of measurements
+            total = np.where(each(is_mask(batch), batch) & (least < most), least + most, total)
+        result = total - batch
         if batch.dtype.kind == "f":
-            return total - batch
-        result = total - batch.astype(np.float64)
+            return result.astype(batch.dtype)
         with np.errstate(invalid="ignore"):
             same = result.astype(batch.dtype)
         return same if np.array_equal(same, result) else result

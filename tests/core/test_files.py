@@ -156,6 +156,19 @@ def test_a_lone_picture_of_any_size_is_one_cue(rng, shape):
     assert memory.recall(picture).match == ["0"]
 
 
+def test_rows_stay_rows_behind_a_step_that_adds_an_axis(tmp_path, rng, registry):
+    class Fold(Preprocessor):
+        def apply(self, batch):
+            return batch.reshape(len(batch), 3, 4)
+
+    registry.register(Fold)
+    rows = rng.random((5, 12))
+    np.save(tmp_path / "rows.npy", rows)
+    memory = Memory(preprocess=["fold"], registry=registry)
+    memory.learn(rows)
+    assert memory.recall(rows).match == memory.recall(tmp_path / "rows.npy").match == list("01234")
+
+
 def test_unknown_positions_may_hold_nan_unless_a_step_would_hide_it():
     rows, cue, known = [[1, 5, 2, 9], [7, 1, 8, 2]], [7, np.nan, 8, 2], [1, 0, 1, 1]
     scaled, cut = Memory(preprocess=["scale"]), Memory(preprocess=["binarize"])

@@ -56,7 +56,9 @@ SPELLINGS = {
     "padding": CLEAN.replace(",", " , "),
     "empty columns": each_line(",{},,"),
     "index": each_line("{1},{0}").removeprefix("0"),
-    "R row names": each_line('"{1}",{0}').removeprefix('"0",'),
+    "R row names": each_line('"{1}",{0}').replace('"0",length', '"length"'),
+    "total": CLEAN + "16.125,3,1412.25,Total\n",
+    "remarks": each_line("{0},seen").replace("seen", "Remarks", 1),
     "real minus": CLEAN.replace("-", "−"),
     "all at once": ("Título\r\n\r\n" + GERMAN.replace("\n", "\r\n;;;\r\n")).encode("cp1252"),
 }
@@ -124,6 +126,10 @@ def test_plain_numbers_as_numpy_and_pandas_write_them(table, header):
 def test_labels_are_numbers_only_where_nothing_is_lost(table):
     assert learned(table("a,b,species\n1,2,7\n2,1,007\n3,3,NA\n")).labels == [7, "007", "NA"]
     assert learned(table("a,b,species\n1,2,1.0\n2,1,2.0\n")).labels == [1, 2]
+
+
+def test_a_class_may_be_called_total(table):
+    assert learned(table("a,b,species\n1,2,partial\n5,1,total\n")).labels == ["partial", "total"]
 
 
 def test_an_id_column_names_the_rows_and_is_no_value(table):

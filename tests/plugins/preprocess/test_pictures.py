@@ -91,6 +91,7 @@ def test_dilate_takes_a_fraction_of_the_shorter_side():
     dot = np.zeros((1, 40, 100), bool)
     dot[0, 20, 50] = True
     assert Dilate(fraction=0.05).apply(dot).sum() == 25
+    assert Dilate(fraction=0.05, larger_than=40).apply(dot).sum() == 1
     with pytest.raises(ConfigError, match="not both"):
         Memory(preprocess=[{"name": "dilate", "radius": 1, "fraction": 0.1}])
 
