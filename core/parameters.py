@@ -3,14 +3,14 @@
 import dataclasses
 import json
 from collections.abc import Mapping
-from typing import Any, TypeVar, get_origin
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
 import msgspec
 import numpy as np
 
 from .component import Component
-from .errors import ConfigError, PluginError, blame, suggest
-from .vetting import is_required, kind_of
+from .errors import ConfigError, EcphoreError, PluginError, blame, suggest
+from .vetting import hints_of, is_required, kind_of
 
 C = TypeVar("C", bound=Component)
 
@@ -25,21 +25,46 @@ def instantiate(factory: type[C], given: Mapping[str, Any], title: str) -> C:
             value = getattr(factory, key)
             advice = f"To make it one, annotate it: `{key}: {type(value).__name__} = {value!r}`."
         raise ConfigError(f"The {title} has no parameter {key!r}. {advice}")
-    for key in (field.name for field in fields if is_required(field) and field.name not in given):
+    # One by one, since msgspec would leave a cache on the class that Dask cannot pickle.
+    with blame(title):
+        hints = hints_of(cast(type, factory))
+        values = {each.name: _value(each, hints[each.name], given, title) for each in fields}
+        try:
+            return factory(**values)
+        except EcphoreError:
+            raise
+        except (ValueError, TypeError) as error:
+            raise ConfigError(f"The {title} cannot be set up: {str(error).rstrip('.')}.") from error
+
+
+def _value(field: dataclasses.Field, hint: Any, given: Mapping[str, Any], title: str) -> Any:
+    """One parameter. A default is checked too, since it comes back from a store as a given one."""
+    key = field.name
+    if key in given:
+        value = given[key]
+    elif is_required(field):
         raise ConfigError(
             f"The {title} needs a value for {key!r}. Give it in a table, as {{name = ..., "
             f"{key} = ...}}, or with --set."
         )
-    with blame(title):
-        try:
-            return msgspec.convert(plain(given), factory, dec_hook=_array)
-        except msgspec.ValidationError as error:
-            raise ConfigError(_explain(title, factory, given, error)) from None
-        except NameError as error:
-            raise PluginError(
-                f"The {title} has an annotation that cannot be resolved: {error}. Import or define "
-                "it at the top of the module, outside functions and `if TYPE_CHECKING`."
-            ) from error
+    else:
+        value = field.default_factory() if callable(field.default_factory) else field.default
+    try:
+        value = plain(value)
+    except ConfigError as error:
+        raise ConfigError(f"The {title} cannot take this {key}. {error}") from None
+    try:
+        return msgspec.convert(value, hint, dec_hook=_array)
+    except msgspec.ValidationError as error:
+        cause = f"{str(error).partition(' - at ')[0]}."
+    if key not in given:
+        raise PluginError(
+            f"The {title} has the default {key} = {value!r}, which its annotation rules out. "
+            f"{cause} Change one of the two."
+        )
+    if get_origin(hint) is Literal:
+        cause = suggest(value, map(str, get_args(hint)))
+    raise ConfigError(f"The {title} cannot take {key} = {value!r}. {cause}")
 
 
 def _lacks_annotation(factory: type, key: str) -> bool:
@@ -51,26 +76,15 @@ def _lacks_annotation(factory: type, key: str) -> bool:
 def _array(annotation: Any, value: Any) -> Any:
     """Arrays are the one kind of parameter beyond JSON's own, since `fit` so often makes them."""
     if (get_origin(annotation) or annotation) is not np.ndarray:
-        raise PluginError(
-            f"A parameter of type {annotation!r} cannot be stored in a config. "
-            "Use numbers, text, bool, Literal, Array, or tuples, lists and dicts of them."
+        raise TypeError(
+            f"A config cannot hold a {annotation!r}, only numbers, text, bool, Literal, Array, "
+            "and tuples, lists and dicts of them"
         )
     array = np.array(value)
     if array.dtype.kind not in "biuf":
         raise ValueError("Expected numbers")
     array.flags.writeable = False
     return array
-
-
-def _explain(title: str, factory: type, given: Mapping[str, Any], error: Exception) -> str:
-    cause, _, place = str(error).partition(" - at `$.")
-    key = place.rstrip("`").partition("[")[0]
-    if key not in given:
-        return f"The {title} cannot be set up: {cause.removeprefix('Object ').rstrip('.')}."
-    fields = msgspec.inspect.type_info(factory).fields  # type: ignore[attr-defined]
-    choices = next(getattr(field.type, "values", ()) for field in fields if field.name == key)
-    advice = suggest(given[key], map(str, choices)) if choices else f"{cause}."
-    return f"The {title} cannot take {key} = {given[key]!r}. {advice}"
 
 
 def plain(value: Any) -> Any:

@@ -3,7 +3,8 @@
 import dataclasses
 import inspect
 from collections.abc import Iterable, Iterator
-from typing import Any, get_args
+from functools import cache
+from typing import Any, get_args, get_type_hints
 
 import pluggy
 
@@ -61,14 +62,15 @@ def _implementations(plugin: object) -> Iterator[tuple[str, pluggy.HookImpl]]:
     # A manager for each plugin, so that one that raises cannot lose the others' results.
     manager = pluggy.PluginManager("ecphore")
     manager.add_hookspecs(hooks)
-    manager.register(plugin)
-    marked = {name: caller.get_hookimpls() for name, caller in vars(manager.hook).items()}
     for name in dir(plugin):
-        meant = name.startswith("ecphore_") and inspect.isroutine(getattr(plugin, name))
-        if meant and manager.parse_hookimpl_opts(plugin, name) is None:
-            raise PluginError(f"{name} is not marked as a hook. Put @hookimpl above it.")
-    for name, implementations in marked.items():
-        for each in implementations:
+        if name.startswith("ecphore_") and inspect.isroutine(function := getattr(plugin, name)):
+            if manager.parse_hookimpl_opts(plugin, name) is None:
+                raise PluginError(f"{name} is not marked as a hook. Put @hookimpl above it.")
+            for argument in inspect.signature(function).parameters if name in HOOKS else ():
+                raise PluginError(f"{name} is given nothing. Remove the argument {argument!r}.")
+    manager.register(plugin)
+    for name, caller in vars(manager.hook).items():
+        for each in caller.get_hookimpls():
             if name in HOOKS:
                 yield name, each
             elif not each.optionalhook:
@@ -107,13 +109,29 @@ def _check_parameters(kind: str, factory: Any) -> None:
             f"{name} defines __init__, which configs never call. Declare each parameter as an "
             "attribute, like `rate: float = 0.1`, and validate in __post_init__."
         )
+    if any(isinstance(each, str) for each in inspect.get_annotations(factory).values()):
+        hints_of(factory)
     for field in fields:
+        if not field.init:
+            raise PluginError(f"{name}.{field.name} is no parameter. Make it a cached_property.")
         if field.name == "name":
             raise PluginError(f"{name} has a parameter 'name', which configs reserve. Rename it.")
         if kind == "format" and is_required(field):
             raise PluginError(
                 f"Formats are chosen by suffix, not configured. Give {name}.{field.name} a default."
             )
+
+
+@cache
+def hints_of(factory: type) -> dict[str, Any]:
+    """A class's annotations as types, even under `from __future__ import annotations`."""
+    try:
+        return get_type_hints(factory, include_extras=True)
+    except NameError as error:
+        raise PluginError(
+            f"An annotation of {factory.__name__} cannot be resolved: {error}. Import or define "
+            "it at the top of the module, outside functions and `if TYPE_CHECKING`."
+        ) from error
 
 
 def is_required(field: dataclasses.Field) -> bool:

@@ -34,7 +34,7 @@ class Trial:
     def fit(self) -> Preprocessor:
         """A newly fitted instance."""
         step = self.subject.build()
-        fitted = step.fit(self.first)
+        fitted = step.fit(self.first) if step.needs_fit(self.first) else step
         require(
             type(fitted) is type(step),
             f"Its fit returns {fitted!r}.\nReturn dataclasses.replace(self, name=value, ...).",

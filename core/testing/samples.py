@@ -46,9 +46,9 @@ class Sample:
 
     @cached_property
     def known(self) -> Array:
-        """A mask for each cue."""
+        """A mask for each cue, which is neither full nor empty."""
         known = np.random.default_rng(2).random(self.cues.shape) < 0.7
-        known.reshape(len(known), -1)[:, 0] = True
+        known.reshape(len(known), -1)[:, [-1, 0]] = False, True
         return known
 
     def teach(self, memory: Memory, *batches: Array) -> Memory:

@@ -2,19 +2,16 @@
 
 import dataclasses
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from msgspec import inspect
 
-from ..vetting import is_required
+from ..vetting import hints_of, is_required
 
 
 def _types(factory: type) -> dict[str, inspect.Type]:
-    # Building the component reports annotations that cannot be resolved, with the cure.
-    with suppress(NameError, TypeError):
-        return {f.name: f.type for f in inspect.type_info(factory).fields}  # type: ignore[attr-defined]
-    return {}
+    hints = hints_of(factory)
+    return {each.name: inspect.type_info(hints[each.name]) for each in dataclasses.fields(factory)}
 
 
 def _choices(annotation: inspect.Type) -> list[Any]:
@@ -53,7 +50,7 @@ def _guess(annotation: inspect.Type) -> Any:
 def required(factory: type) -> dict[str, Any]:
     """A value for each parameter without a default, as far as one can be guessed."""
     types, names = _types(factory), [f.name for f in dataclasses.fields(factory) if is_required(f)]
-    guesses = {name: _guess(types[name]) for name in names if name in types}
+    guesses = {name: _guess(types[name]) for name in names}
     return {name: value for name, value in guesses.items() if value is not None}
 
 

@@ -1,0 +1,223 @@
+"""Packages on the path, as an installer leaves them: a faulty one stops only its own users."""
+
+import json
+import os
+import subprocess
+import sys
+from textwrap import dedent
+
+import numpy as np
+import pytest
+
+import ecphore
+from ecphore import ConfigError, PluginError, Registry
+from ecphore.core.testing import ConformanceError, conformance
+
+RULE = '''
+from __future__ import annotations
+from typing import Literal
+from ecphore.core import Learner, Plugin, hookimpl
+
+class Rule(Learner):
+    """Hebb's rule, which goes wrong in the last tile of the second batch if it is asked to."""
+
+    fault: Literal["none", "raise", "shape"] = "none"
+
+    dtype = "count"
+
+    def learn(self, tile):
+        weights = tile.y.signs.T @ tile.x.signs
+        last = (tile.rows.stop, tile.columns.stop) == tile.batch.layout.shape
+        if self.fault == "none" or tile.batch.layout.count < 3 or not last:
+            return weights
+        return weights[1:] if self.fault == "shape" else 1 / 0
+
+@hookimpl
+def ecphore_learners():
+    yield Plugin("NAME", Rule)
+'''
+FAULTY = {
+    "no-import": ("import absent_library", "No module named 'absent_library'"),
+    "no-syntax": ("def (", "SyntaxError"),
+    "exits": ("raise SystemExit(3)", "SystemExit"),
+    "misspelt": (RULE.replace("_learners", "_lerners"), "Did you mean 'ecphore_learners'"),
+    "newer": (RULE + "ECPHORE_API = 2", "wants plugin API 2"),
+    "unresolved": (RULE.replace("from typing import Literal", ""), "at the top of the module"),
+    "half-way": (RULE + "    raise KeyError('lost')", "KeyError: 'lost'"),
+}
+
+
+class Site:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def install(self, name, source=RULE, points="[ecphore]\n{name} = {module}"):
+        module = f"ecphore_{name.replace('-', '_')}"
+        (self.folder / f"{module}.py").write_text(source.replace("NAME", name))
+        record = self.folder / f"{module}-1.2.dist-info"
+        record.mkdir()
+        metadata = f"Metadata-Version: 2.1\nName: ecphore-{name}\nVersion: 1.2\n"
+        (record / "METADATA").write_text(metadata)
+        (record / "entry_points.txt").write_text(points.format(name=name, module=module))
+
+    def python(self, *arguments, installed=True):
+        paths = [str(self.folder)] * installed + [os.environ.get("PYTHONPATH", "")]
+        env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+        command = [sys.executable, *map(str, arguments)]
+        return subprocess.run(
+            command, env=env, cwd=self.folder.parent, capture_output=True, text=True, timeout=120
+        )
+
+    def ecphore(self, *arguments, **options):
+        return self.python("-m", "ecphore.cli", *arguments, **options)
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    (folder := tmp_path / "site").mkdir()
+    monkeypatch.syspath_prepend(folder)
+    yield Site(folder)
+    for module in folder.glob("*.py"):
+        sys.modules.pop(module.stem, None)
+
+
+def files(path):
+    found = [path] if path.is_file() else path.rglob("*")
+    return {each: each.read_bytes() for each in found if each.is_file()}
+
+
+def recalls(registry, learner):
+    memory = ecphore.Memory(learner=learner, registry=registry)
+    memory.learn([[1, 1, 1, -1, -1, -1] * 4], names=["a"])
+    return memory.recall(memory.patterns()).match == ["a"]
+
+
+@pytest.mark.parametrize("name", FAULTY)
+def test_a_faulty_plugin_is_named_and_all_else_works(site, name):
+    source, cause = FAULTY[name]
+    site.install(name, source)
+    site.install("sound")
+    registry = Registry.discover()
+    (problem,) = registry.problems
+    assert f"ecphore-{name} 1.2" in problem and cause in problem
+    assert recalls(registry, "sound") and recalls(registry, "hebb")
+    with pytest.raises(ConfigError, match=f"ecphore-{name} 1.2"):
+        ecphore.Memory(learner=name, registry=registry)
+
+
+def test_a_name_claimed_twice_names_both_and_spares_the_packages_other_plugins(site):
+    for name in ("one", "two"):
+        site.install(name, RULE + "    yield Plugin('twin', Rule)")
+    registry = Registry.discover()
+    with pytest.raises(PluginError, match="'twin' comes from both") as caught:
+        ecphore.Memory(learner="twin", registry=registry)
+    assert "ecphore-one 1.2" in str(caught.value) and "ecphore-two 1.2" in str(caught.value)
+    assert registry.problems == [str(caught.value)]
+    assert recalls(registry, "one") and recalls(registry, "two")
+
+
+def test_the_command_lists_what_is_broken_and_keeps_working(site, tmp_path):
+    for name, (source, _) in FAULTY.items():
+        site.install(name, source)
+    site.install("rival", RULE.replace("NAME", "hebb"))
+    site.install("chatty", RULE + "print('Loading...')")
+    listing = site.ecphore("plugins")
+    assert listing.returncode == 0
+    assert all(f"ecphore-{name} 1.2" in listing.stdout for name in [*FAULTY, "rival"])
+    assert json.loads(site.ecphore("plugins", "chatty", "--json").stdout)["name"] == "chatty"
+    np.save(tmp_path / "x.npy", np.eye(4, dtype=bool))
+    assert site.ecphore("learn", "kb.h5", "x.npy", "--learner", "chatty").returncode == 0
+    refused = site.ecphore("learn", "other.h5", "x.npy", "--learner", "newer")
+    assert refused.returncode == 1 and "wants plugin API 2" in refused.stderr
+    assert "Traceback" not in refused.stderr
+
+
+@pytest.mark.parametrize("suffix", [".zarr", ".h5"])
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("raise", "ZeroDivisionError"), ("shape", r"shape \(5, 6\)")]
+)
+def test_a_fault_in_mid_learn_is_named_and_changes_nothing(
+    site, tmp_path, rng, suffix, fault, cause
+):
+    site.install("rule")
+    path, x = tmp_path / f"kb{suffix}", rng.random((4, 1030)) < 0.5  # four tiles
+    kb = ecphore.create(
+        path, learner={"name": "rule", "fault": fault}, registry=Registry.discover()
+    )
+    kb.learn(x[:2])
+    before, beside = files(path), set(tmp_path.iterdir())
+    with pytest.raises(PluginError, match=f"learner 'rule'.*{cause}"):
+        kb.learn(x[2:])
+    assert files(path) == before and set(tmp_path.iterdir()) == beside
+    assert kb.names == ["0", "1"] and not kb.info(verify=True).damage
+
+
+def test_without_its_plugin_a_knowledge_base_answers_info_and_names_the_package(site, tmp_path):
+    site.install("rule")
+    path = tmp_path / "kb.h5"
+    ecphore.create(path, learner="rule", registry=Registry.discover()).learn(np.eye(4))
+    before = files(path)
+    info = site.ecphore("info", path, "--verify", installed=False)
+    assert info.returncode == 0 and "install the package ecphore-rule" in info.stdout
+    refused = site.ecphore("forget", path, "0", installed=False)
+    assert refused.returncode == 1 and "Install the package ecphore-rule" in refused.stderr
+    assert len(refused.stderr.splitlines()) == 1 and files(path) == before
+
+
+@pytest.mark.parametrize(
+    ("points", "cure"),
+    [
+        ("", r"ecphore-rule announces no plugin: add \[project.entry-points.ecphore\]"),
+        ("[ecphore.plugins]\n{name} = {module}", r"add \[project.entry-points.ecphore\]"),
+        ("[ecphore]\n{name} = {module}:Rule", 'names the module with the hooks: "ecphore_rule"'),
+    ],
+)
+def test_a_forgotten_or_wrong_entry_point_names_the_cure(site, points, cure):
+    site.install("rule", points=points)
+    with pytest.raises(ConfigError, match=cure):
+        ecphore.Memory(learner="rule", registry=Registry.discover())
+
+
+def test_a_package_whose_plugin_does_not_load_fails_its_conformance_test(site):
+    site.install("newer", FAULTY["newer"][0])
+    registry = Registry.discover()
+
+    def loads(package):
+        return conformance(package, registry=registry).pytestmark[0].args[1][0].values[0]()
+
+    loads("ecphore")
+    with pytest.raises(ConformanceError, match="wants plugin API 2"):
+        loads("Ecphore_Newer")
+
+
+def test_a_class_of_a_script_or_function_runs_on_dask_and_is_asked_for_later(site, tmp_path):
+    script = """
+        import ecphore, numpy as np
+        from distributed import Client
+        from ecphore.core import Learner
+
+        class Outer(Learner):
+            rate: float = 1.0
+
+            def learn(self, tile):
+                return self.rate * tile.y.signs.T @ tile.x.signs
+
+        def inner():
+            class Inner(Outer):
+                pass
+            return Inner
+
+        if __name__ == "__main__":
+            with Client(n_workers=1, host="127.0.0.1", dashboard_address=None) as client:
+                for rule in (Outer, inner()):
+                    ecphore.register(rule, rule.__name__)
+                    learner = {"name": rule.__name__, "rate": 2}
+                    kb = ecphore.create(f"{rule.__name__}.zarr", learner=learner, client=client)
+                    kb.learn(np.ones((3, 1030), bool))
+                    print(np.unique(kb.weights()))
+    """
+    (tmp_path / "script.py").write_text(dedent(script))
+    result = site.python("script.py")
+    assert result.stdout.split() == ["[6.]", "[6.]"], result.stderr
+    with pytest.raises(PluginError, match=r"'Outer'.*came from a script: call ecphore.register"):
+        ecphore.open(tmp_path / "Outer.zarr")
