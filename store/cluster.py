@@ -3,11 +3,13 @@
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from ..core.errors import ConfigError, StoreError
 from ..core.resources import progress
+from .commit import Absent
 from .stored import cause
 
 _CONNECT_SECONDS = 10
@@ -50,12 +52,12 @@ class Cluster:
 
     def _results(self, task: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
         client = self.client
-        import cloudpickle
-        from distributed import KilledWorker, wait
+        from distributed import KilledWorker
+        from distributed.protocol.pickle import dumps
 
         ahead = _AHEAD_PER_THREAD * max(1, sum(client.nthreads().values()))
         # Sent once, and as a task, so that the scheduler can remake it if its worker dies.
-        shared = client.submit(pickle.loads, cloudpickle.dumps(task), pure=False)
+        shared = client.submit(pickle.loads, dumps(task), pure=False)
         pending: deque[Any] = deque()
         try:
             for item in items:
@@ -66,7 +68,14 @@ class Cluster:
                 yield pending.popleft().result()
         except Exception as error:
             # No task may go on writing behind the back of a caller who is clearing up.
-            wait(list(pending))
+            for future in pending:
+                with suppress(Exception):
+                    future.exception()
+            if isinstance(error, Absent | FileNotFoundError):
+                raise StoreError(
+                    "A Dask worker cannot see the knowledge base. Keep it on S3, or on a file "
+                    "system that all workers have at the same path."
+                ) from error
             if isinstance(error, KilledWorker):
                 raise StoreError(
                     "A task killed several Dask workers in turn. Give them more memory."

@@ -14,6 +14,10 @@ FORMAT_VERSION = 1
 NODE = re.compile(r"r(\d+)-[0-9a-f]{16}-[a-z]+\d*")
 
 
+class Absent(StoreError):
+    """A path at which there is no knowledge base."""
+
+
 class Damaged(StoreError):
     """Stored bytes that are missing, or not those that were committed."""
 

@@ -13,12 +13,12 @@ from ..core.errors import ConfigError, InputError, StoreError
 from ..core.lesson import read_lesson
 from ..core.matrix import Matrix
 from ..core.memory import Memory
-from ..core.model import Model
+from ..core.model import Model, as_choice
 from ..core.network import patterns_not_kept
 from ..core.records import Records, Segment
 from ..core.registry import Registry, default_registry
 from ..core.resources import require_memory
-from ..core.space import Layout
+from ..core.space import Layout, settle
 from ..core.state import Head, State, restore_model
 from .backend import Location, locate
 from .commit import Damaged, Entry, Superseded
@@ -54,8 +54,9 @@ def copy(
     what has been forgotten since).
     """
     if registry is None:
-        own = isinstance(source, Memory)
-        registry = source._state.model.registry if own else default_registry()  # type: ignore[union-attr]
+        registry = (
+            source._state.model.registry if isinstance(source, Memory) else default_registry()
+        )
     given = load_config(config, options, registry)
     while True:
         with suppress(Superseded):
@@ -124,17 +125,14 @@ def _copy(
 def _new_config(head: Head, given: Config, registry: Registry) -> Config:
     """The stored config with the given keys, less what only suited the old learner."""
     stored = {key: value for key, value in head.config.items() if value is not None}
-    name = stored["learner"]["name"]
+    name, matcher = stored["learner"]["name"], stored["matcher"]["name"]
+    old = registry.entry("learner", name).record.factory if registry.has("learner", name) else None
     if given.get("learner", {}).get("name", name) != name:
-        known = registry.has("learner", name)
-        usual = registry.entry("learner", name).record.factory.matcher if known else None
         dropped = {"recaller", "threshold", "weights"}
-        if stored["matcher"]["name"] == usual or not registry.has(
-            "matcher", stored["matcher"]["name"]
-        ):
+        if not registry.has("matcher", matcher) or (old and matcher == old.matcher):
             dropped.add("matcher")
         stored = {key: value for key, value in stored.items() if key not in dropped}
-    elif not registry.has("learner", name):
+    elif old is None:
         restore_model(head, registry)  # raises, with the package to install
     return overlay(stored, given)
 
@@ -145,37 +143,41 @@ def _carried_over(original: _Original, empty: State) -> State:
     if layout is None or not len(original.records):
         return empty
     done = _steps_done(old.config["preprocess"], model.config["preprocess"])
-    fitted = (old.fitted or [])[:done]
-    unchanged = done == len(model.preprocess)
-    keep = model.config["keep_patterns"]
-    same_rule = (old.config["learner"], old.state_version) == (
-        model.config["learner"],
-        model.learner.state_version,
+    fitted, more = (old.fitted or [])[:done], model.preprocess[done:]
+    # Without its preprocessors, a memory no longer takes the columns that went into them.
+    columns = old.columns if done == len(old.config["preprocess"]) else None
+    same_rule = (
+        old.config["learner"] == model.config["learner"]
+        and old.state_version == model.learner.state_version
     )
-    same_form = (model.config["weights"] or old.weights) == old.weights == "matrix"
-    if original.arrays and unchanged and same_rule and same_form:
-        records = original.records
-        if keep and not old.config["keep_patterns"]:
-            raise patterns_not_kept("A copy with keep_patterns = true")
-        if not keep and old.config["keep_patterns"]:
-            records = Records(Segment(_hashed(each).table, None, None) for each in records.segments)
-        head = amend(empty.head, layout=layout, fitted=fitted, weights="matrix")
-        return State(head, model, records, original.arrays)
-    if not old.config["keep_patterns"]:
-        raise patterns_not_kept("Relearning for a copy")
-    pairs = Segment.join(original.records.segments)
+    if original.arrays and same_rule and not more and model.config["weights"] != "factored":
+        state = _with_same_weights(original, empty)
+    else:
+        if not old.config["keep_patterns"]:
+            raise patterns_not_kept("Relearning for a copy")
+        pairs = Segment.join(original.records.segments)
+        if more or not (same_rule or _takes_as_stored(model, layout)):
+            pairs, layout, steps = _recoded(pairs, layout, replace(model, preprocess=more))
+            fitted += steps
+        pairs = pairs if model.config["keep_patterns"] else _hashed(pairs)
+        state = learning.add(empty, pairs, layout, learning.MATRIX_LIMIT, relearn=False)
+    return replace(state, head=amend(state.head, fitted=fitted, columns=columns))
+
+
+def _with_same_weights(original: _Original, empty: State) -> State:
+    records, keep = original.records, empty.head.config["keep_patterns"]
+    if keep and not original.head.config["keep_patterns"]:
+        raise patterns_not_kept("A copy with keep_patterns = true")
+    if not keep and original.head.config["keep_patterns"]:
+        records = Records(Segment(_hashed(each).table, None, None) for each in records.segments)
+    head = amend(empty.head, layout=original.head.layout, weights="matrix")
+    return State(head, empty.model, records, original.arrays)
+
+
+def _takes_as_stored(model: Model, layout: Layout) -> bool:
+    """Whether packed patterns suit the learner as they are, which saves unpacking them."""
     binary = layout.inputs.domain == layout.outputs.domain == "binary"
-    fits = same_rule or (
-        binary and "binary" in model.learner.domains and model.learner.modes[0] == layout.mode
-    )
-    if not (unchanged and fits):
-        pairs, layout, more = _recoded(
-            pairs, layout, replace(model, preprocess=model.preprocess[done:])
-        )
-        fitted += more
-    pairs = pairs if keep else _hashed(pairs)
-    state = learning.add(empty, pairs, layout, learning.MATRIX_LIMIT, relearn=False)
-    return replace(state, head=amend(state.head, fitted=fitted))
+    return binary and "binary" in model.learner.domains and model.learner.modes[0] == layout.mode
 
 
 def _steps_done(stored: list[Any], wanted: list[Any]) -> int:
@@ -191,9 +193,6 @@ def _steps_done(stored: list[Any], wanted: list[Any]) -> int:
 
 def _recoded(pairs: Segment, layout: Layout, model: Model) -> tuple[Segment, Layout, list[Any]]:
     """Pairs as `model` would store them if it were given them in the user's numbers."""
-    from ..core.model import as_choice
-    from ..core.space import settle
-
     assert pairs.inputs is not None
     size = pairs.count * layout.inputs.size * layout.inputs.value_type.itemsize
     require_memory(2 * size, "Converting the patterns", "Copy on a machine with more.")

@@ -49,9 +49,11 @@ class Folder(ZarrGroup):
 
     def sweep(self, commit: Commit | None) -> None:
         unused = set(filter(NODE.fullmatch, self.children())) - (commit.nodes if commit else set())
-        # The marks go last: without them, the nodes of a failed first commit look like damage.
-        for name in sorted(unused, key=lambda name: name.endswith(PENDING)):
-            (Path.unlink if name.endswith(PENDING) else shutil.rmtree)(self.folder / name)
+        for name in unused:
+            if not name.endswith(PENDING):
+                shutil.rmtree(self.folder / name)
+            elif commit:
+                (self.folder / name).unlink()
         if unused:
             disk.sync(self.folder)
 
@@ -68,7 +70,7 @@ class _FolderDraft(ZarrDraft):
     def __init__(self, group: Folder, prefix: str, first: bool) -> None:
         super().__init__(group)
         self.folder, self.prefix = group.folder, prefix
-        # The mark becomes the root, so that exactly one of the two exists at any time.
+        # The mark becomes the root, so that one of the two always exists.
         self.mark = self.folder / (prefix + PENDING)
         disk.start_file(self.mark, self.folder / METADATA)
         if first:

@@ -13,6 +13,7 @@ from .backend import Backend, Dataset, Draft, Root
 from .commit import Commit, Damaged, seal
 
 _ROOT = "ecphore"
+_TEXT_CHUNK = 2**18
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
@@ -101,7 +102,9 @@ class _Hdf5Draft(Draft):
         self.file = _open(backend.next, "w", libver=("v110", "v110"))
 
     def text(self, node: str, text: bytes) -> None:
-        self.file.create_dataset(node, data=np.frombuffer(text, np.uint8))
+        # Unchunked, HDF5 would buffer the write, and on a full disk crash when it closes.
+        cells, chunk = np.frombuffer(text, np.uint8), min(len(text), _TEXT_CHUNK)
+        self.file.create_dataset(node, data=cells, chunks=(chunk,), fletcher32=True)
 
     def array(
         self, node: str, shape: tuple[int, int], dtype: str, tile: tuple[int, int]

@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, Self, TypeVar, Unpack
@@ -100,7 +100,8 @@ class KnowledgeBase(Memory):
         return f"<{type(self).__name__} {self.path}, revision {self._state.head.revision}, {held}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (type(self), self.path, self.config, self._cluster)
+        stored = self._pin.revision is not None
+        return _reopen, (type(self), self.path, self.config, self._cluster, stored)
 
     @property
     def _mapper(self) -> Mapper:
@@ -187,13 +188,16 @@ class KnowledgeBase(Memory):
                 return
             with explained(backend):
                 reserve(backend, planned[0])
-        with explained(backend), backend.lock():
-            pin = self._refresh()
-            backend.sweep(pin.revision.commit if pin.revision else None)
+        with ExitStack() as held:
+            with explained(backend):
+                held.enter_context(backend.lock())
+                pin = self._refresh()
+                backend.sweep(pin.revision.commit if pin.revision else None)
             state, entries = planned if planned and not pin.revision else plan(pin.state)
             if not entries:
                 return
-            commit = commit_state(backend, pin.revision, state, entries, self._mapper)
+            with explained(backend):
+                commit = commit_state(backend, pin.revision, state, entries, self._mapper)
         self._segments = {
             ref.table.node: self._segments.get(ref.table.node) or StoredSegment(backend, ref, each)
             for ref, each in zip(commit.segments, state.records.segments, strict=True)
@@ -202,7 +206,11 @@ class KnowledgeBase(Memory):
             self._refresh()
 
 
-def _reopen(kind: type[KnowledgeBase], path: str, config: Any, cluster: Any) -> KnowledgeBase:
+def _reopen(
+    kind: type[KnowledgeBase], path: str, config: Any, cluster: Cluster | None, stored: bool
+) -> KnowledgeBase:
+    if stored:
+        existing(locate(path))
     return kind(path, config, client=cluster and cluster.given)
 
 
@@ -228,7 +236,8 @@ def open(path: Location, *, registry: Registry | None = None, client: Any = None
     """Open a knowledge base. Reading needs no right to write."""
     base = KnowledgeBase(path, registry=registry, client=client)
     if base._pin.revision is None:
-        existing(base._backend)
+        existing(base._backend)  # raises, unless a creator has come in between
+        base._refresh()
     return base
 
 

@@ -98,12 +98,11 @@ class Bucket(ZarrGroup):
         self.delete([name[0] for name in unused if int(name[1]) <= commit.head.revision])
 
     def delete(self, nodes: list[str]) -> None:
-        """Delete nodes, and then the marks among them."""
-        marks = [node for node in nodes if node.endswith(PENDING)]
-        listings = (self.objects.list(node).collect() for node in nodes if node not in marks)
-        for keys in ([each["path"] for listing in listings for each in listing], marks):
-            if keys:
-                self.objects.delete(keys)
+        """Delete nodes and marks."""
+        keys = [node for node in nodes if node.endswith(PENDING)]
+        listings = (self.objects.list(node).collect() for node in set(nodes) - set(keys))
+        if keys := keys + [each["path"] for listing in listings for each in listing]:
+            self.objects.delete(keys)
 
     def size(self) -> int:
         return sum(each["size"] for page in self.objects.list() for each in page)
@@ -128,8 +127,6 @@ class _BucketDraft(ZarrDraft):
             # The answer may have been lost, or a repeated request may have lost to the first.
             current = newest(bucket)
             if (current.root if current else None) == base:
-                if _is_conflict(error):  # S3 turns both away when two swaps arrive at once
-                    return self.publish(commit)
                 raise StoreError(
                     f"{bucket.path} did not confirm the commit: {cause(error)}.\n"
                     "See with `ecphore info` whether it arrived before you repeat it."
@@ -139,8 +136,5 @@ class _BucketDraft(ZarrDraft):
 
     def abandon(self) -> None:
         if not self.in_doubt:
-            self.bucket.delete([n for n in self.bucket.children() if n.startswith(self.prefix)])
-
-
-def _is_conflict(error: Exception) -> bool:
-    return "ConditionalRequestConflict" in str(error)
+            mine = {name for name in self.bucket.children() if name.startswith(self.prefix)}
+            self.bucket.delete(list(mine - {self.prefix + PENDING}))

@@ -1,5 +1,6 @@
 """A stored revision as the core sees it: parts that load on first use and check themselves."""
 
+import json
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from ..core.patterns import Array, Patterns
 from ..core.records import Segment, Table
 from .backend import Backend, Dataset, Root
 from .commit import (
+    Absent,
     ArrayRef,
     Commit,
     Damaged,
@@ -26,6 +28,8 @@ from .commit import (
     TextRef,
     unseal,
 )
+
+_FEW_NAMES = 8
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def existing(backend: Backend, known: Revision | None = None) -> Revision:
     """The current revision, of which there must be one."""
     revision = newest(backend, known)
     if revision is None:
-        raise StoreError(
+        raise Absent(
             f"There is no knowledge base at {backend.path}. Check the path, or make one "
             "with `ecphore learn`."
         )
@@ -187,6 +191,14 @@ class StoredSegment(Segment):
     @cached_property
     def outputs(self) -> Patterns | None:  # type: ignore[override]
         return self._load(self.ref.outputs, "targets")
+
+    def holding(self, names: set[str]) -> set[str]:
+        # A search of the text rules new names out much sooner than decoding every old one.
+        if "table" not in vars(self) and len(names) <= _FEW_NAMES:
+            spellings = (json.dumps(name, ensure_ascii=False) for name in names)
+            if not any(each.encode(errors="replace") in self.text for each in spellings):
+                return set()
+        return super().holding(names)
 
     def _load(self, side: SideRef | None, title: str) -> Patterns | None:
         if side is None:

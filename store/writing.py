@@ -1,10 +1,12 @@
 """The commit protocol: write new nodes, swap the root, delete what nothing refers to."""
 
 import errno
+import math
 import os
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -18,7 +20,7 @@ from ..core.patterns import Array, Patterns
 from ..core.records import Segment
 from ..core.resources import parallel_map
 from ..core.state import State
-from .backend import Backend, Dataset
+from .backend import Backend, Dataset, Draft
 from .commit import ArrayRef, Commit, Entry, SegmentRef, SideRef, Superseded, TextRef
 from .stored import Revision, StoredSegment, cause, checksum, existing, newest, read_log
 
@@ -54,7 +56,7 @@ def explained(backend: Backend) -> Iterator[None]:
 
 def reserve(backend: Backend, state: State) -> None:
     """Refuse a revision that may not fit the disk, before any work is spent on it."""
-    size, kept = sum(matrix.nbytes for matrix in state.arrays.values()), 0
+    size, kept = sum(map(_in_whole_tiles, state.arrays.values())), 0
     for segment in state.records.segments:
         if ref := _stored_in(backend, segment):
             arrays = (side.array for side in (ref.inputs, ref.outputs) if side)
@@ -62,6 +64,11 @@ def reserve(backend: Backend, state: State) -> None:
         else:
             size += sum(s.data.nbytes for s in (segment.inputs, segment.outputs) if s is not None)
     backend.reserve(size, kept)
+
+
+def _in_whole_tiles(matrix: Matrix) -> int:
+    sides = zip(matrix.shape, matrix.tile, strict=True)
+    return matrix.dtype.itemsize * math.prod(min(n, t) * -(-n // t) for n, t in sides)
 
 
 def _stored_in(backend: Backend, segment: Segment) -> SegmentRef | None:
@@ -75,20 +82,28 @@ def commit_state(
 ) -> Commit:
     """Under the lock, make `state` the revision after `base`, with `entries` added to the log."""
     reserve(backend, state)
-    writer = _Writer(backend, base, entries[-1], mapper)
+    prefix = f"r{entries[-1].revision}-{entries[-1].transaction}-"
+    draft = commit = None
     try:
-        commit = writer.write(state, entries)
-        writer.draft.publish(commit)
+        draft = backend.draft(prefix, base.root if base else None)
+        commit = _Writer(backend, draft, prefix, base, mapper).write(state, entries)
+        draft.publish(commit)
     except BaseException as error:
         current = base
         with suppress(Exception):  # the first error matters; the next writer sweeps again
-            writer.draft.abandon()
+            if draft:
+                draft.abandon()
             # An interrupt may have come just after the swap, so only the root knows what to keep.
             current = newest(backend, base)
             backend.sweep(current.commit if current else None)
-        if isinstance(error, Exception) and current is not base and not writer.finished:
+        if isinstance(error, Exception) and current is not base and commit is None:
             # On S3 the winner deletes a loser's nodes while they are being written.
             raise Superseded(f"Another writer has changed {backend.path}.") from error
+        if isinstance(error, OSError) and current and entries[-1] in current.commit.log:
+            raise StoreError(
+                f"The change to {backend.path} is committed, but may not survive a power cut: "
+                f"{cause(error)}."
+            ) from error
         raise
     try:
         backend.sweep(commit)
@@ -110,14 +125,15 @@ def has_landed(backend: Backend, entry: Entry) -> bool:
             return entry in (commit.log if recent else read_log(backend, commit))
 
 
+@dataclass
 class _Writer:
     """Turns a State into the nodes of one draft."""
 
-    def __init__(self, backend: Backend, base: Revision | None, entry: Entry, mapper: Mapper):
-        self.backend, self.base, self.mapper = backend, base, mapper
-        self.prefix = f"r{entry.revision}-{entry.transaction}-"
-        self.draft = backend.draft(self.prefix, base.root if base else None)
-        self.finished = False
+    backend: Backend
+    draft: Draft
+    prefix: str
+    base: Revision | None
+    mapper: Mapper
 
     def write(self, state: State, entries: Sequence[Entry]) -> Commit:
         segments = [
@@ -130,9 +146,7 @@ class _Writer:
             )
             for i, (name, matrix) in enumerate(state.arrays.items())
         }
-        commit = Commit(state.head, segments, arrays, *self._log(entries))
-        self.finished = True
-        return commit
+        return Commit(state.head, segments, arrays, *self._log(entries))
 
     def _log(self, entries: Sequence[Entry]) -> tuple[list[Entry], TextRef | None]:
         old = self.base.commit if self.base else None

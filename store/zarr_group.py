@@ -11,7 +11,8 @@ from .commit import NODE, Damaged
 
 METADATA = "zarr.json"
 LOCK = "writer.lock"
-#: The role of a file that marks a draft. Nodes with neither it nor a root have lost their root.
+#: The role of a file that marks a draft. Marks stay until there is a root, so nodes with neither
+#: have lost their root, and are not the remains of a failed first commit.
 PENDING = "pending"
 _LITTER = {LOCK, ".DS_Store", "Thumbs.db", "desktop.ini"}
 
@@ -70,8 +71,6 @@ class ZarrGroup(Backend):
             return root
         if not nodes:
             raise self.foreign("it is a folder with other contents")
-        if not set(self.children()) >= nodes:  # a failed first commit is being cleared away
-            return self.root()
         raise Damaged(f"{self.path} is damaged: its {METADATA} is gone. Restore it from a backup.")
 
     def _root(self) -> Root | None:

@@ -1,0 +1,172 @@
+"""What a knowledge base costs as it grows. `python -m benchmarks.store` prints docs' figures."""
+
+import argparse
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import ecphore
+from ecphore.core.resources import format_size
+
+from .harness import Command, Contest, Job, case, cli, python, random_bits, retinas, signs
+
+Row = tuple[str, str]
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="ecphore-")
+
+
+def scratch(name: str) -> Path:
+    """A free path that is removed when the process ends."""
+    return Path(tempfile.mkdtemp(dir=_scratch().name)) / name
+
+
+@case("Add 12 retinas to the 16384² `hebb` matrix in Zarr")
+def add_to_matrix() -> Contest:
+    import zarr
+
+    first, more = retinas()[:28], retinas()[28:]
+    ours, theirs = scratch("ours.zarr"), scratch("theirs.zarr")
+    base = ecphore.create(ours, learner="hebb")
+    base.learn(first)
+    zarr.create_array(theirs, shape=(16384, 16384), dtype="int8")[:] = base.weights()[:]
+    for path in (ours, theirs):
+        shutil.copytree(path, path.with_suffix(".start"))
+
+    def learn() -> np.ndarray:
+        base = ecphore.open(ours)
+        base.learn(more)
+        return base.weights()[:8, :1024]
+
+    def script() -> np.ndarray:
+        array, x = zarr.open_array(theirs, mode="r+"), signs(more)
+        weights = array[:] + (x.T @ x).astype(np.int8)
+        np.fill_diagonal(weights, 0)
+        array[:] = weights
+        return weights[:8, :1024].copy()
+
+    def rewinding(job: Job, path: Path) -> Job:
+        def before() -> None:
+            shutil.rmtree(path)
+            shutil.copytree(path.with_suffix(".start"), path)
+
+        job.before = before  # type: ignore[attr-defined]
+        return job
+
+    rival = "read, add and write with zarr's defaults"
+    return Contest(rewinding(learn, ours), {rival: rewinding(script, theirs)})
+
+
+def medians(*jobs: Job, rounds: int = 30) -> list[float]:
+    """The median time of each job, with the jobs taking turns so that noise hits all alike."""
+    times: list[list[float]] = [[] for _ in jobs]
+    for _ in range(rounds + 1):
+        for job, record in zip(jobs, times, strict=True):
+            start = time.perf_counter()
+            job()
+            record.append(time.perf_counter() - start)
+    return [statistics.median(record[1:]) for record in times]
+
+
+def against(one: float, other: float) -> str:
+    """Two times and their ratio."""
+    return f"{one * 1e3:.1f} ms against {other * 1e3:.1f} ms: {one / other:.2f}×"
+
+
+def growth() -> Iterator[Row]:
+    """Adding to many patterns, and opening after many commits."""
+
+    def adding(count: int) -> Job:
+        path, rng = scratch("kb.zarr"), np.random.default_rng(1)
+        ecphore.create(path).learn(random_bits(count, 1024))
+        return lambda: ecphore.open(path).learn(rng.random((1, 1024)) < 0.5)
+
+    def opening(commits: int) -> Job:
+        base = ecphore.create(scratch("kb.zarr"))
+        for pattern in random_bits(commits, 1024):
+            base.learn(pattern)
+        return lambda: len(ecphore.open(base.path))
+
+    times = medians(adding(100_000), adding(100))
+    yield "Open and add one 1024-bit pattern to 100,000, against to 100", against(*times)
+    times = medians(opening(2000), opening(10), rounds=300)
+    yield "Open after 2,000 commits, against after 10", against(*times)
+
+
+def commands() -> Iterator[Row]:
+    """The command line on the 40 retinas."""
+    path, file, cue = scratch("eyes.zarr"), scratch("eyes.npy"), scratch("cue.npy")
+    np.save(file, retinas())
+    np.save(cue, retinas()[:1])
+    learn = cli("learn", path, file, "--learner", "hebb", "--stacked")
+    yield "`ecphore learn` of the 16384² `hebb` matrix into Zarr", _spent(learn)
+    times = medians(cli("recall", path, cue), python("import numba, zarr"), rounds=7)
+    yield "`ecphore recall` from it, against importing numba and zarr", against(*times)
+    times = medians(cli("info", path), python("import numpy"), rounds=7)
+    yield "`ecphore info`, against importing NumPy", against(*times)
+
+
+def out_of_core() -> Iterator[Row]:
+    """The 65536² matrix. No patterns are kept, so that recall must stream all of it."""
+    images = scratch("images.npy")
+    np.save(images, random_bits(12, 256 * 256).reshape(12, 256, 256))
+    start = f"import ecphore, numpy as np; x = np.load({str(images)!r})\n"
+    steps = {
+        "learn 8 images into": "ecphore.create(path, learner='hebb', keep_patterns=False)"
+        ".learn(x[:8])",
+        "add 4 to": "ecphore.open(path).learn(x[8:])",
+        "recall 12 from": "cues = x ^ (np.random.default_rng(0).random(x.shape) < 0.2)\n"
+        "assert (ecphore.open(path).recall(cues).patterns == x).all()",
+    }
+    for name, suffix in (("Zarr", ".zarr"), ("HDF5", ".h5")):
+        path = scratch("big" + suffix)
+        for step, code in steps.items():
+            spent = _spent(python(f"{start}path = {str(path)!r}\n{code}"))
+            yield f"{name}: {step} the 65536² `hebb` matrix", spent
+        yield f"{name}: its size on disk", format_size(ecphore.open(path).info().bytes_on_disk)
+        shutil.rmtree(path.parent)
+
+
+def _spent(command: Command) -> str:
+    """Time and peak resident memory of a process that must succeed."""
+    # A launcher of its own, since the peak of children never falls within one process.
+    launcher = (
+        "import resource, subprocess, sys\n"
+        f"arguments = {list(map(str, command.arguments))!r}\n"
+        "subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL)\n"
+        "unit = 1 if sys.platform == 'darwin' else 1024\n"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit)"
+    )
+    start = time.perf_counter()
+    peak = int(python(launcher)())
+    return f"{time.perf_counter() - start:.1f} s, peak {format_size(peak)}"
+
+
+PARTS: dict[str, Callable[[], Iterator[Row]]] = {
+    "growth": growth,
+    "commands": commands,
+    "out-of-core": out_of_core,
+}
+
+
+def main() -> None:
+    """Print the chosen parts as a table. out-of-core needs 9 GiB of disk in TMPDIR."""
+    parser = argparse.ArgumentParser(description=main.__doc__)
+    parser.add_argument("--only", choices=PARTS)
+    only = parser.parse_args().only
+    print("| Work | Measured |\n|---|---|")
+    for part in [PARTS[only]] if only else PARTS.values():
+        for work, result in part():
+            print(f"| {work} | {result} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
