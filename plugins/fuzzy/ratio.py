@@ -74,5 +74,5 @@ def _require_range(noun: str, values: Array, least: float, dtype: np.dtype) -> N
     row, column = np.argwhere((floats < least) | (floats > most))[0]
     raise InputError(
         f"{noun} {row} holds {floats[row, column]:g}, but a memory of ratios takes positive "
-        f"values, from {least:g} to {most:g}. Shift or scale the data, or use 'morphological'."
+        f"values, from {least:g} to {most:g}. Preprocess with 'scale' and a 'low' under the least."
     )

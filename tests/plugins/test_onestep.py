@@ -78,7 +78,8 @@ def test_bidirectional_equals_the_plain_loop(rng, learned, reverse, masked):
     x, y = rng.choice([-1, 1], (12, 70)), rng.choice([-1, 1], (12, 66))
     m = x.T @ y if reverse else y.T @ x
     cues, known = rng.choice([-1, 1], (30, m.shape[1])), np.arange(m.shape[1]) >= 30 * masked
-    result = learned("outer", x, y).recall(cues, known=known, reverse=reverse, trace=True)
+    memory = learned("outer", x, y)
+    result = memory.recall(cues, known=known if masked else None, reverse=reverse, trace=True)
     assert np.array_equal(result.patterns, [to_and_fro(m, cue, known) for cue in cues])
     assert set(result.status) == {"fixed"} and max(result.steps) > 2
     assert np.array_equal([path[-1] for path in result.states], result.patterns)

@@ -46,3 +46,12 @@ def test_a_cue_may_hold_zeros_but_nothing_negative():
     assert memory.recall([[0, 4]]).patterns.tolist() == [[2, 4]]
     with pytest.raises(ecphore.EcphoreError, match="Cue 0 holds -1"):
         memory.recall([[-1, 4]])
+
+
+def test_pictures_with_pure_black_are_learned_after_scaling(rng):
+    x = rng.integers(0, 256, (3, 5, 7), np.uint8)
+    x[:, 0] = 0
+    scale = {"name": "scale", "low": -1, "high": 255}
+    memory = ecphore.Memory(learner="ratio-fam", preprocess=[scale])
+    memory.learn(x)
+    assert np.allclose(memory.restore(memory.recall(x).patterns), x, atol=1e-3)
