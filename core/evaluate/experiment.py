@@ -38,16 +38,13 @@ def run(
     tried on a few patterns first, so that a mistake stops the run at its start.
     """
     registry = registry or default_registry()
-    if isinstance(experiment, Mapping):
-        table, name, home, prefix = experiment, "experiment", Path(), nullcontext()
-    else:
-        path = Path(experiment).expanduser()
-        table, name, home = read_toml(path), path.stem, path.parent
-        prefix: AbstractContextManager[None] = within(path)  # type: ignore[no-redef]
+    path = Path("experiment" if isinstance(experiment, Mapping) else experiment).expanduser()
+    table = experiment if isinstance(experiment, Mapping) else read_toml(path)
+    name, home = path.stem, path.parent
     folder = Path("results" if out is None else out).expanduser()
     paths = folder / f"{name}.csv", folder / f"{name}.html"
     library, notes = Library(registry), list[str]()
-    with prefix:
+    with nullcontext() if table is experiment else within(path):
         files = None if data is None else os.path.expanduser(data)  # noqa: PTH111 (keeps the spelling)
         plan = read_plan(table, name, home, files, registry)
         _check_outputs(plan, *paths)
@@ -154,8 +151,8 @@ def _run(plan: Plan, library: Library, exhibits: list[Exhibits]) -> Iterator[lis
             for orientation in grid.orientation:
                 dataset = loaded.facing(orientation, seed)
                 for stored in counts:
-                    where = {"study": grid.title, "task": grid.task, "data": data.name}
-                    where |= {"orientation": orientation, "stored": stored, "seed": seed}  # type: ignore[dict-item]
+                    where: Row = {"study": grid.title, "task": grid.task, "data": data.name}
+                    where |= {"orientation": orientation, "stored": stored, "seed": seed}
                     # The report shows the fullest memory; ROC curves gather all its seeds.
                     first = data is study.data[0] and orientation == grid.orientation[0]
                     exhibit = first and stored == counts[-1]

@@ -98,7 +98,7 @@ NOISES: dict[str, Noise] = {
     "salt": Noise(_salt),
     "pepper": Noise(_pepper),
     "salt-and-pepper": Noise(_salt_and_pepper),
-    "gaussian": Noise(_gaussian, "standard deviation as a share of the range", 10),
+    "gaussian": Noise(_gaussian, "σ as share of range", 10),
     "occlusion": Noise(_occlusion, "share of rows"),
     "shift": Noise(_shift, "pixels", 1e6),
     "rotation": Noise(_rotation, "degrees", 180),

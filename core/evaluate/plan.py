@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -137,15 +137,12 @@ def read_plan(
     top = {key: value for key, value in top.items() if key not in ("title", "description")}
     studies: list[Study] = []
     for number, section in enumerate(sections, 1):
-        title = section.get("title") or (f"Study {number}" if section else whole.title or name)
+        title = section.get("title") or (f"Study {number}" if sections[1:] else whole.title or name)
         if title in [study.grid.title for study in studies]:
             raise ConfigError(f"Two studies have the title {title!r}. Rename one.")
         keys = top | dict(section) | {"title": title}
-        if "study" not in table:
-            studies.append(_study(keys, home, files, registry))
-            continue
-        with within(f"study {title!r}"):
-            studies.append(_study(keys, home, files, registry))
+        with within(f"study {title!r}") if section else nullcontext():
+            studies.append(_study(keys, section or top, home, files, registry))
     return Plan(whole.title or name, whole.description, studies)
 
 
@@ -164,7 +161,10 @@ def _convert(table: Mapping[str, Any], kind: type[S], noun: str, more: tuple[str
             raise _no_key(noun, key, (*fields, *more))
         wanted, value = fields[key].type, given
         if key in ("stored", "seeds", "max_steps") and isinstance(value, Mapping):
-            value = _expand(value)
+            ends = _convert(value, _Range, "A range")
+            value = range(ends.first, ends.last + 1, ends.step)
+        if isinstance(value, range) and value[MOST_RUNS:]:
+            raise LimitError(f"The range of {key!r} has more than {MOST_RUNS:,} values.")
         if getattr(wanted, "__origin__", None) is list:
             value = [os.fspath(v) if isinstance(v, os.PathLike) else v for v in _listed(value)]
             if not value:
@@ -192,14 +192,14 @@ def _no_key(noun: str, key: str, valid: tuple[str, ...]) -> ConfigError:
     return ConfigError(f"{noun} has no key {key!r}. {advice}")
 
 
-def _expand(table: Mapping[str, Any]) -> range:
-    ends = _convert(table, _Range, "A range")
-    if (ends.last - ends.first) // ends.step >= MOST_RUNS:
-        raise LimitError(f"The range {dict(table)} has more than {MOST_RUNS:,} values.")
-    return range(ends.first, ends.last + 1, ends.step)
-
-
-def _study(table: Mapping[str, Any], home: Path, files: str | None, registry: Registry) -> Study:
+def _study(
+    table: Mapping[str, Any],
+    own: Mapping[str, Any],
+    home: Path,
+    files: str | None,
+    registry: Registry,
+) -> Study:
+    """`table` has all the keys that apply, and `own` those that were written for this study."""
     grid = _convert(table, Grid, "A study")
     grid = msgspec.structs.replace(
         grid,
@@ -208,6 +208,9 @@ def _study(table: Mapping[str, Any], home: Path, files: str | None, registry: Re
         seeds=list(dict.fromkeys(grid.seeds)),
         orientation=list(dict.fromkeys(grid.orientation)),
     )
+    for key, task in (("enrol", "identify"), ("max_steps", "restore")):
+        if key in own and grid.task != task:
+            raise ConfigError(f"{key!r} goes with task = {task!r}.")
     data = [_data(each, home) for each in grid.data]
     if files is not None:
         first = data[0] if data else Data()

@@ -101,7 +101,7 @@ def _scale(axis: Any, measure: str, rows: Sequence[Row]) -> tuple[float, float]:
     top = max([0.05, *measured(rows, measure)]) if measure in ("bit_error", "eer") else 1
     if measure != "dice":
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     return -0.04 * top, 1.06 * top
 
 
@@ -146,7 +146,7 @@ def _label_x(axes: Axes, x: str, noises: set[str]) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     if x == "level" and len(noises) == 1:
         (kind,) = noises
-        axes.set_xlabel(f"{kind.capitalize()} ({NOISES[kind].unit})")
+        axes.set_xlabel(f"{kind.capitalize()}\n({NOISES[kind].unit})")
         if "share" in NOISES[kind].unit:
             axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
             axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
@@ -173,7 +173,7 @@ def plot_bars(rows: Sequence[Row], measures: Sequence[str] | None = None) -> Fig
             )
             axes.bar_label(bars, [mean_text(cell, measure) for cell in cells], padding=3, size=8)
         top = _scale(axes.xaxis, measure, rows)[1]
-        axes.set_xticks([tick for tick in axes.get_xticks() if 0 <= tick <= top])
+        axes.set_xticks(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, top))
         axes.set(
             title=measure_name(measure, rows),
             xlim=(0, (1.05 + 0.05 * len(measures)) * top),
@@ -292,7 +292,8 @@ def plot_trace(result: Recall, cue: int = 0) -> Figure:
             axes.set_title(names[step], size=10)
     else:
         axes = parts[0].subplots()
-        image = axes.imshow(states.astype(float), "gray", aspect="auto", vmin=span[0], vmax=span[1])
+        image = axes.imshow(states.astype(float), "gray", aspect="auto", interpolation="nearest")
+        image.set_clim(span)
         ticks = range(0, len(states), -(-len(states) // 12))
         axes.set_yticks(ticks, [names[step] for step in ticks])
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -41,7 +41,7 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; background: white;
 h2 { margin-top: 3rem; border-bottom: 1px solid #ccc }
 p, dl { max-width: 48rem } dt { font-weight: 600 } dd { margin: 0 0 .5rem }
 figure { margin: 0 0 1.5rem } img { max-width: 100%; height: auto }
-figcaption, footer, .facts { color: #555; font-size: .9rem }
+figcaption { margin-bottom: .4rem } figcaption, footer, .facts { color: #555; font-size: .9rem }
 .note { background: #fff6dd; padding: .4rem .8rem }
 .scroll { overflow-x: auto; margin: .5rem 0 1rem } summary { cursor: pointer; margin: .4rem 0 }
 table { border-collapse: collapse; font-size: .9rem; overflow-wrap: normal }
@@ -64,7 +64,7 @@ _GLOSSARY = {
         "Matched": "What the model decided with its own settings, which may be to match no one.",
     },
 }
-_ENERGY = "the cues above, at step 0. A threshold that follows the fields can make the energy rise"
+_ENERGY = "the cues above. Energy can rise where neurons update together or the threshold moves"
 _BASELINE = "The baseline: the stored pattern at the least Euclidean distance (for bits, Hamming)."
 
 
@@ -94,6 +94,10 @@ def render(plan: Plan, rows: Sequence[Row], exhibits: Sequence[Exhibits], notes:
 def _tag(name: str, text: object, style: str = "") -> str:
     opening = f'{name} class="{style}"' if style else name
     return f"<{opening}>{escape(str(text))}</{name}>"
+
+
+def _sentence(words: str) -> str:
+    return words and f"{words[0].upper()}{words[1:]}."
 
 
 def _paragraphs(text: str) -> list[str]:
@@ -127,7 +131,7 @@ def _section(study: Study, rows: list[Row], shown: Exhibits) -> Iterator[str]:
         facts.append(f"means of {len(study.grid.seeds)} seeds")
     shape = " × ".join(map(str, next(iter(shown.samples.values())).original.shape))
     facts.insert(0, f"Patterns of {shape}" * ("data" not in varied))
-    yield _tag("p", "; ".join(filter(None, facts)) + ".", "facts")
+    yield _tag("p", _sentence("; ".join(filter(None, facts))), "facts")
     charts = list(_charts(rows))
     if len(charts) > _MOST_PLOTS:
         yield _tag("p", f"The first {_MOST_PLOTS} of {len(charts)} charts are drawn.", "note")
@@ -230,7 +234,7 @@ def _figure(figure: Figure, heading: str, caption: str) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(picture, format="png", dpi=144, metadata={"Software": None})
     width, height = (figure.get_size_inches() * 96).round().astype(int)
-    caption = caption and f"{caption[0].upper()}{caption[1:]}."
+    caption = _sentence(caption)
     return (
         f"<figure>{_tag('figcaption', caption)}"
         f'<img alt="{escape(f"{heading}. {caption}")}" width="{width}" height="{height}" '
