@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import parallel
+from ...core import Patterns, parallel
 from ...core.kernels.jit import kernel, popcount
 from .canvas import CENTRE, SIDE, blur, sample
 
@@ -58,25 +58,16 @@ def _cover(limit: float, spacing: float) -> np.ndarray:
     return np.arange(-count, count + 1) * limit / (count + 0.5)
 
 
-@kernel
 def _relief(canvas: np.ndarray) -> np.ndarray:
     """How much whiter each pixel's cell is than its surroundings."""
-    near = blur(canvas, 2, 1)
-    near = blur(near, 1, 2)
+    near = blur(blur(canvas, 2, 1), 1, 2)
     return near - blur(near, 2, 4)
 
 
-@kernel
 def encode(canvases: np.ndarray) -> np.ndarray:
     """The codes (count, words) of canvases."""
-    codes = np.zeros((len(canvases), _WORDS), np.uint64)
-    for i in range(len(canvases)):
-        relief = _relief(canvases[i])
-        for cell in range(_CELLS * _CELLS):
-            y, x = divmod(cell, _CELLS)
-            if relief[CELL * y + 2, CELL * x + 2] > 0.01:
-                codes[i, cell // 64] |= np.uint64(1) << np.uint64(cell % 64)
-    return codes
+    cells = np.array([_relief(canvas)[2::CELL, 2::CELL] > 0.01 for canvas in canvases])
+    return Patterns.from_bits(cells).data
 
 
 def _levels(relief: np.ndarray) -> tuple[float, float]:

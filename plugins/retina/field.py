@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 from scipy import ndimage
-from scipy.spatial import ConvexHull
 
 # The share of a frame's side that the field fills. Cameras leave about this margin themselves.
 _FILL = 0.97
@@ -85,6 +84,8 @@ def frame_of_rim(lit: np.ndarray, factor: int) -> Frame | None:
 
 def frame_of_tips(vessels: np.ndarray, factor: int) -> Frame | None:
     """The frame of a mask, which shows no rim but whose vessels end there. It takes a thumbnail."""
+    from scipy.spatial import ConvexHull
+
     edge = _edge(vessels)
     points = np.c_[edge.real, edge.imag]
     if len(points) < 3 or np.linalg.matrix_rank(points - points[0]) < 2:

@@ -14,7 +14,6 @@ _ENOUGH = 0.35 * SIDE**2
 _DITHER = np.arange(SIDE**2)[:, None] * np.array([0.7548776662, 0.5698402910]) % 1 - 0.5
 
 
-@kernel
 def detail(canvas: np.ndarray) -> np.ndarray:
     """A band-pass that keeps single vessels and drops how dense they lie."""
     near = blur(canvas, 1, 1)
@@ -48,7 +47,6 @@ def refine(cue: np.ndarray, stored: np.ndarray, pose: np.ndarray, free: np.ndarr
     return _climb(cue, points, pose, moves)
 
 
-@kernel
 def _climb(cue: np.ndarray, points: np.ndarray, pose: np.ndarray, moves: np.ndarray) -> np.ndarray:
     best = _agreement(cue, points, pose)
     for move in moves:
