@@ -116,6 +116,9 @@ def _pages(image: "Image") -> Iterator["Image"]:
         try:
             image.seek(number)
         except EOFError:
+            # Pillow takes a page whose directory is cut short for the last one.
+            if image.format == "TIFF" and getattr(image.tag_v2, "next", None) != 0:  # type: ignore[attr-defined]
+                raise OSError(f"it ends within page {number}") from None
             return
         if not getattr(image, "tag_v2", {}).get(_SUBFILE_TYPE, 0) & 1:
             yield image

@@ -1,6 +1,7 @@
 """Finds the table in a text file: its delimiter, its header and its rows."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -25,7 +26,7 @@ class Sheet:
     """A table's text, and where its parts are. Rows are split on demand, as there may be many."""
 
     path: Path
-    source: str
+    lines: list[str]
     delimiter: str
     header: list[str] | None = None
     #: The last line before the data.
@@ -40,7 +41,8 @@ class Sheet:
         source = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
         if source is None or "\0" in source:
             raise InputError(f"{path} is not text in UTF-8 or Windows-1252. Save it as UTF-8 CSV.")
-        sheet = max((cls(path, source, each) for each in "\t;,| "), key=cls._merit)
+        lines = io.StringIO(source, newline=None).readlines()
+        sheet = max((cls(path, lines, each) for each in "\t;,| "), key=cls._merit)
         sheet._find_header({column_key(name) for name in expected if not is_number(name)})
         return sheet
 
@@ -51,8 +53,7 @@ class Sheet:
                 yield line, cells
 
     def _lines(self) -> Iterator[Row]:
-        lines = (match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n|$)", self.source))
-        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+        reader = csv.reader(self.lines, delimiter=self.delimiter, skipinitialspace=True)
         try:
             yield from ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
         except csv.Error as error:
@@ -63,7 +64,7 @@ class Sheet:
     def _merit(self) -> int:
         """How many numbers this delimiter brings out in rows of one width."""
         found: Counter[int] = Counter()
-        for line in re.findall(r"[^\r\n]+", self.source[:100_000])[:_SAMPLE]:
+        for line in (line[:2000] for line in islice(filter(str.strip, self.lines), _SAMPLE)):
             cells = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
             # Spaces occur within cells too, so they count only where nothing else divides.
             if self.delimiter != " " or not re.search(r"[\t;|]|,\s", line):
@@ -104,7 +105,7 @@ class Sheet:
         (self.top, self.header), *rest = sample[-max(candidates)[1] :]
         if rest and _are_units(rest[0][1], numeric):
             self.top = rest[0][0]
-        if len(self.header) == width - 1 and self.source.startswith('"') and body[-1][-1]:
+        if len(self.header) == width - 1 and self.lines[0].startswith('"') and body[-1][-1]:
             self.header = ["", *self.header]  # R gives its row names no header
 
     @property

@@ -5,8 +5,8 @@ from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from math import isfinite
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from .sheet import NAMES, Sheet
 
 _NOTES = re.compile("notes?|remarks?|comments?|description")
 _TOTAL = re.compile(r"\s*((grand|sub) ?)?(totals?|sum|summe|gesamt)\W*", re.IGNORECASE)
+
+#: The values, and the cells of each other column.
+Parsed = tuple[Array, dict[int, list[str]]]
 
 
 class Tables(Format):
@@ -27,14 +30,18 @@ class Tables(Format):
         label = reading.label_column
         sheet = Sheet.load(path, [*filter(None, [label]), *(reading.columns or ())])
         roles = _roles(sheet, reading)
-        values, names, labels = _read_rows(sheet, roles, reading)
+        mark = _decimal_mark(sheet, roles)
+        values, texts = _read_plain(sheet, roles, mark) or _read_rows(sheet, roles, mark, reading)
+        if np.abs(values).max() < 2**53 and (values == np.rint(values)).all():
+            values = values.astype(np.int64)
+        names = [] if roles.name is None else list(map(cells.text, texts[roles.name]))
         if reading.stacked is False or values.shape == reading.shape:
             return Contents([values[None]])
         header = sheet.names
         return Contents(
             [values],
             _keys(sheet, names, len(values), roles, reading),
-            None if roles.label is None else cells.labels(labels),
+            None if roles.label is None else cells.labels(texts[roles.label]),
             columns=None if header is None else [header[i] for i in roles.values],
         )
 
@@ -54,6 +61,11 @@ class _Roles:
     name: int | None
     #: Cells beyond this many must be empty.
     width: int
+
+    @property
+    def others(self) -> list[int]:
+        """The columns that hold no values."""
+        return sorted(set(range(self.width)) - set(self.values))
 
 
 def _roles(sheet: Sheet, reading: Reading) -> _Roles:
@@ -103,31 +115,49 @@ def _label_column(sheet: Sheet, keys: list[str], used: list[int], wanted: str | 
     return places.get(key)
 
 
-def _read_rows(sheet: Sheet, roles: _Roles, reading: Reading) -> tuple[Array, list[str], list[str]]:
-    mark = _decimal_mark(sheet, roles)
-    values, names, labels = array("d"), [], []
-    others = sorted(set(range(roles.width)) - set(roles.values))
+def _read_plain(sheet: Sheet, roles: _Roles, mark: str) -> Parsed | None:
+    """The same as `_read_rows` at NumPy's speed, or None if any row is out of the ordinary."""
+    texts: dict[int, list[str]] = {i: [] for i in roles.others}
+    keep: Any = {i: lambda cell, kept=kept: kept.append(cell) or 0 for i, kept in texts.items()}
+    if mark != "." or sheet.delimiter == " ":
+        return None
+    try:
+        table = np.loadtxt(
+            sheet.lines[sheet.top :],
+            delimiter=sheet.delimiter,
+            converters=keep,
+            comments=None,
+            quotechar='"',
+            ndmin=2,
+        )
+    except ValueError:
+        return None
+    words = {cell.strip() for kept in texts.values() for cell in kept}
+    odd = any(word.startswith('"') or _TOTAL.fullmatch(word) for word in words)
+    if odd or table.shape[1] != roles.width or not np.isfinite(table).all():
+        return None
+    return table.take(roles.values, 1), texts
+
+
+def _read_rows(sheet: Sheet, roles: _Roles, mark: str, reading: Reading) -> Parsed:
+    values = array("d")
+    texts: dict[int, list[str]] = {i: [] for i in roles.others}
     for line, row in sheet.rows():
         if len(row) <= roles.values[-1] or any(map(str.strip, row[roles.width :])):
             raise InputError(
                 f"{sheet.path}, line {line} has {len(row)} cells, but the "
                 f"{'header' if sheet.header else 'first row'} has {roles.width}."
             )
-        numbers = _numbers([row[i] for i in roles.values], mark)
-        words = [row[i] for i in others if i < len(row)] + row[:1]
-        if any(map(_TOTAL.fullmatch, words)) and _are_sums(numbers, values):
+        row += [""] * (roles.width - len(row))
+        numbers = [cells.number(row[i], mark) for i in roles.values]
+        if any(_TOTAL.fullmatch(row[i]) for i in (0, *texts)) and _are_sums(numbers, values):
             continue
         if None in numbers:
             raise _no_number(sheet, line, row, roles.values[numbers.index(None)], reading)
         values.extend(numbers)  # type: ignore[arg-type]
-        row += [""] * (roles.width - len(row))
-        if roles.name is not None:
-            names.append(cells.text(row[roles.name]))
-        if roles.label is not None:
-            labels.append(row[roles.label])
-    table = np.frombuffer(values).reshape(-1, len(roles.values))
-    whole = np.abs(table).max() < 2**53 and (table == np.rint(table)).all()
-    return table.astype(np.int64) if whole else table, names, labels
+        for i, kept in texts.items():
+            kept.append(row[i])
+    return np.frombuffer(values).reshape(-1, len(roles.values)), texts
 
 
 def _are_sums(numbers: list[float | None], above: Sequence[float]) -> bool:
@@ -138,20 +168,10 @@ def _are_sums(numbers: list[float | None], above: Sequence[float]) -> bool:
     return bool((np.isnan(given) | np.isclose(given, sums, rtol=0.005)).all())
 
 
-def _numbers(row: list[str], mark: str) -> list[float | None]:
-    if mark == ".":
-        try:
-            numbers: list = list(map(float, row))
-            if isfinite(sum(numbers)):
-                return numbers
-        except ValueError:
-            pass
-    return [cells.number(cell, mark) for cell in row]
-
-
 def _decimal_mark(sheet: Sheet, roles: _Roles) -> str:
     """The mark shown by the first number that can be read in only one way."""
-    if sheet.delimiter == "," and '"' not in sheet.source:
+    comma_shows_as = '"' if sheet.delimiter == "," else ","
+    if sheet.delimiter != ";" and not any(comma_shows_as in line for line in sheet.lines):
         return "."
     usual, doubt = "," if sheet.delimiter == ";" else ".", None
     for line, row in sheet.rows():

@@ -136,6 +136,17 @@ def test_a_multi_page_tiff_gives_a_pattern_a_page(tmp_path):
     assert np.array_equal(memory.patterns() > 0, pages)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_tiff_that_is_cut_short_never_loses_pages_silently(tmp_path):
+    pages = [Image.fromarray(WHITE[:8, :8])] * 3
+    options = {"save_all": True, "append_images": pages[1:], "compression": "tiff_lzw"}
+    data = saved(tmp_path / "a.tif", pages[0], **options).read_bytes()
+    for size in range(8, len(data) * 3 // 4, 5):
+        (tmp_path / "a.tif").write_bytes(data[:size])
+        with pytest.raises(InputError, match=r"a\.tif"):
+            stored(tmp_path / "a.tif")
+
+
 def test_the_second_picture_in_a_phone_photograph_is_left_out(tmp_path):
     options = {"format": "MPO", "save_all": True, "append_images": [Image.new("L", (8, 8))]}
     assert stored(saved(tmp_path / "a.jpg", WHITE, **options)).shape == (1, *MASK.shape)
