@@ -37,8 +37,9 @@ class Sheet:
         """The table in a file. A row with one of the `expected` column names is its header."""
         from bs4 import UnicodeDammit
 
-        data = path.read_bytes()
-        source = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+        # Latin-1 takes any bytes, so the library never goes on to guess.
+        encodings = ["utf-8", "windows-1252", "latin-1"]
+        source = UnicodeDammit(path.read_bytes(), user_encodings=encodings).unicode_markup
         if source is None or "\0" in source:
             raise InputError(f"{path} is not text in UTF-8 or Windows-1252. Save it as UTF-8 CSV.")
         lines = io.StringIO(source, newline=None).readlines()
