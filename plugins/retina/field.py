@@ -25,8 +25,13 @@ class Frame(NamedTuple):
     def cut(self, image: np.ndarray, size: int) -> np.ndarray:
         """This square of `image` as float32 of `size` × `size`, with zeros past the edges."""
         box = np.array([self.left, self.top, self.left + self.side, self.top + self.side])
+        # The padded square of a huge or very long image would not fit the memory.
+        factor = max(1, int(self.side) // 2048)
+        box = box / factor
         whole = np.r_[np.floor(box[:2]), np.ceil(box[2:])]
-        picture = Image.fromarray(image.astype(np.float32)).crop(tuple(whole.tolist()))
+        picture = (
+            Image.fromarray(image.astype(np.float32)).reduce(factor).crop(tuple(whole.tolist()))
+        )
         inner = tuple((box - np.tile(whole[:2], 2)).tolist())
         return np.asarray(picture.resize((size, size), Image.Resampling.HAMMING, inner))
 
@@ -43,7 +48,7 @@ class Frame(NamedTuple):
 
 def thumbnail(image: np.ndarray) -> tuple[np.ndarray, int]:
     """A small float32 copy of a grey or colour image, and the whole factor that it shrank by."""
-    factor = max(1, min(image.shape[:2]) // _THUMBNAIL)
+    factor = max(1, min(image.shape[:2]) // _THUMBNAIL, max(image.shape[:2]) // (4 * _THUMBNAIL))
     planes = np.moveaxis(np.atleast_3d(image), 2, 0)
     small = [Image.fromarray(plane.astype(np.float32)).reduce(factor) for plane in planes]
     return np.dstack([np.asarray(plane) for plane in small]), factor

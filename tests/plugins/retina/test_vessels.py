@@ -115,7 +115,7 @@ def test_a_mask_with_soft_edges_is_still_a_mask(trees):
     assert dice(extract(soft), trees[0]) > 0.98
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (3, 500), (40, 60, 3), (300, 200)])
+@pytest.mark.parametrize("shape", [(1, 1), (3, 50_000), (40, 60, 3), (300, 200)])
 def test_flat_and_odd_pictures_show_no_vessels(shape):
     ramp = np.linspace(50, 200, np.prod(shape)).reshape(shape).astype(np.uint8)
     for image in (np.zeros(shape, np.uint8), np.full(shape, 90, np.uint8), ramp):
