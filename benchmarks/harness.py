@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Mapping
@@ -109,13 +110,30 @@ def peak_memory(job: Job) -> int:
 
 
 @cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="ecphore-")
+
+
+def scratch(name: str) -> Path:
+    """A free path that is removed when the process ends."""
+    return Path(tempfile.mkdtemp(dir=_scratch().name)) / name
+
+
+def retina_files() -> list[Path]:
+    """The files of the 40 retinas in ECPHORE_DATA; none if that is not set."""
+    if not (folder := os.environ.get("ECPHORE_DATA")):
+        return []
+    data = Path(folder)
+    return sorted(data.glob("chase_db1/*_1stHO.png")) + sorted(data.glob("hrf/*.tif"))
+
+
+@cache
 def retinas() -> np.ndarray:
     """The 40 retinas from ECPHORE_DATA or, without it, 40 generated ones."""
-    if not (folder := os.environ.get("ECPHORE_DATA")):
-        return ecphore.vessel_trees(40)
-    memory, data = ecphore.Memory("retina-thesis"), Path(folder)
-    memory.learn(sorted(data.glob("chase_db1/*_1stHO.png")) + sorted(data.glob("hrf/*.tif")))
-    return memory.patterns() > 0
+    files = retina_files()
+    return (
+        learned(files, preset="retina-thesis").patterns() > 0 if files else ecphore.vessel_trees(40)
+    )
 
 
 def random_bits(count: int, size: int, seed: int = 0) -> np.ndarray:

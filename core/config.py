@@ -20,6 +20,7 @@ KEYS = ("preset", "preprocess", *COMPONENTS, "weights", "keep_patterns")
 class Options(TypedDict, total=False):
     """The keys of a config, as keyword arguments. They override the preset or file."""
 
+    preset: str
     learner: Choice | None
     recaller: Choice | None
     threshold: Choice | None
@@ -43,7 +44,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def load_config(source: ConfigSource, options: Mapping[str, Any], registry: Registry) -> Config:
     """The keys that were given, with every component as a table `{"name": ..., ...}`."""
-    return overlay(_load(source, registry), _tidy(options))
+    return overlay(_load(source, registry), _load(options, registry))
 
 
 def _load(source: ConfigSource, registry: Registry) -> Config:
@@ -55,7 +56,8 @@ def _load(source: ConfigSource, registry: Registry) -> Config:
         path = Path(source)
         if not path.is_file() and not path.suffix:
             registry.entry("preset", str(source))  # raises, with the nearest name
-        source = read_toml(path)
+        if not (source := read_toml(path)):
+            raise ConfigError(f"{path} sets nothing. Was it saved?")
     if not isinstance(source, Mapping):
         raise ConfigError(f"A config is a preset's name, a TOML file or a dict, not {source!r}.")
     config = _tidy(source)

@@ -47,11 +47,10 @@ def learn(state: State, lesson: Lesson, overwrite: bool, matrix_limit: int) -> t
         new = new.take([row for row, name in enumerate(new.table.names) if name not in same])
     fitted = state.head.fitted or [as_choice(step) for step in lesson.x.steps or state.preprocess]
     columns = state.head.columns or lesson.x.columns
-    axes = state.head.axes or getattr(lesson.x, "axes", None)
     if changed:
         state = _remove(state, changed)
     state = add(state, new, layout, matrix_limit, relearn=_rescaled(before, layout))
-    head = amend(state.head, revision=revision, fitted=fitted, columns=columns, axes=axes)
+    head = amend(state.head, revision=revision, fitted=fitted, columns=columns)
     return replace(state, head=head), Change(new.table.names, repeated, changed, lesson.x.skipped)
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from .component import Component
 from .config import COMPONENTS, Choice, Config, as_table, describe, load_config, overlay
@@ -11,6 +11,8 @@ from .contracts import Matcher, Preprocessor, Recaller, Threshold
 from .errors import ConfigError
 from .learner import Learner
 from .registry import Registry, plain
+
+C = TypeVar("C", bound=Component)
 
 
 @dataclass(frozen=True)
@@ -33,16 +35,22 @@ class Model:
             config = overlay(load_config("default", {}, registry), config)
         learner = registry.build(Learner, config["learner"])
 
-        def choice(key: str) -> dict[str, Any]:
-            return {"name": getattr(learner, key)} | (config.get(key) or {})
+        def companion(base: type[C]) -> C:
+            given = config.get(base.role) or {}
+            try:
+                return registry.build(base, {"name": getattr(learner, base.role)} | given)
+            except ConfigError as error:
+                if "name" in given or not given:
+                    raise
+                raise ConfigError(f"{error}\nFor another {base.role}, give its name.") from None
 
         if config.get("threshold") and learner.threshold is None:
             raise ConfigError(f"The {learner.title} takes no threshold: its fields are the answer.")
         steps = config.get("preprocess", [])
         preprocess = tuple(registry.build(Preprocessor, step) for step in steps)
-        recaller = registry.build(Recaller, choice("recaller"))
-        threshold = registry.build(Threshold, choice("threshold")) if learner.threshold else None
-        matcher = registry.build(Matcher, choice("matcher"))
+        recaller = companion(Recaller)
+        threshold = companion(Threshold) if learner.threshold else None
+        matcher = companion(Matcher)
         full = {
             "preprocess": [as_choice(step) for step in preprocess],
             "learner": as_choice(learner),

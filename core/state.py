@@ -33,8 +33,6 @@ class Head(msgspec.Struct, frozen=True):
     serial: int = 0
     #: The input columns' names, if the first batch was a table with a header.
     columns: tuple[str, ...] | None = None
-    #: How many axes a pattern of the first batch had, before preprocessing.
-    axes: int | None = None
 
 
 @dataclass(frozen=True)

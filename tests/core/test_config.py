@@ -43,6 +43,7 @@ def test_a_file_from_notepad_extends_a_preset_and_keywords_override_both(tmp_pat
         ({"learner": object()}, "numbers, text, lists and tables"),
         ({"threshold": {"name": "constant", "value": float("nan")}}, "cannot hold NaN"),
         ({"preprocess": [{"shape": [2, 2]}]}, "needs a name"),
+        ({"threshold": {"block": 4}}, "For another threshold, give its name"),
         ({"weights": "sparse"}, "'matrix' or 'factored'"),
         ({"keep_patterns": "no"}, "true or false"),
         ({"recaller": "async"}, "cannot run the learner 'dense'. These recallers can: attention"),
@@ -63,7 +64,11 @@ def test_a_wrong_config_is_refused_with_the_cure(config, message):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"learner = hebb", "not valid TOML.*line 1"), ("learner = 'hebb'".encode("utf-16"), "UTF-8")],
+    [
+        (b"", "sets nothing"),
+        (b"learner = hebb", "not valid TOML.*line 1"),
+        ("learner = 'hebb'".encode("utf-16"), "UTF-8"),
+    ],
 )
 def test_an_unreadable_file_is_named(tmp_path, content, message):
     (tmp_path / "bad.toml").write_bytes(content)
