@@ -1,8 +1,9 @@
 """Finds plugins one by one, so that a broken one stops only those who ask for it."""
 
 import sys
+import threading
 from collections.abc import Iterator, Mapping
-from contextlib import redirect_stdout
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from dataclasses import dataclass
 from functools import cache, cached_property
 from types import ModuleType
@@ -67,8 +68,7 @@ class Registry:
         for point in entry_points(group=_GROUP):
             provider = Provider(point.value, point.dist)
             try:
-                # What a plugin prints as it loads must not spoil the output of `--json`.
-                with redirect_stdout(sys.stderr):
+                with _quiet():
                     registry._add(_collect(_load(point), provider))
             except (Exception, SystemExit) as error:
                 cause = f"{type(error).__name__}: " * (not isinstance(error, PluginError))
@@ -159,7 +159,8 @@ class Registry:
         known = {entry.record.factory for each in self._entries[kind].values() for entry in each}
         spelling = "".join(filter(str.isalnum, name)).lower()
         for each in _subclasses(BASES[kind]):
-            if each.__name__.lower() == spelling and each not in known:
+            outside = each not in known and not each.__module__.startswith("ecphore.")
+            if outside and each.__name__.lower() == spelling:
                 yield (
                     f"The class {each.__name__} of {each.__module__} is not registered: yield it "
                     f"from a hook, or call ecphore.register({each.__name__}, {name!r})."
@@ -175,10 +176,20 @@ class Registry:
         return component
 
 
+def _quiet() -> AbstractContextManager[object]:
+    """What a plugin prints as it loads must not spoil `--json`. Threads share stdout, though."""
+    return redirect_stdout(sys.stderr) if threading.active_count() == 1 else nullcontext()
+
+
 def _load(point: "EntryPoint") -> object:
     plugin = point.load()
     if callable(plugin):
         raise PluginError(f'An entry point names the module with the hooks: "{point.module}".')
+    if getattr(getattr(plugin, "__spec__", None), "_initializing", False):
+        raise PluginError(
+            "It uses ecphore while it is being imported, before its hooks are there. Move calls "
+            "such as ecphore.register and Memory out of the module's top level."
+        )
     return plugin
 
 

@@ -142,12 +142,15 @@ def is_required(field: dataclasses.Field) -> bool:
 def _check_declarations(kind: str, factory: type) -> None:
     for key in ("domains", "modes", "merge", "offers", "needs", "suffixes"):
         value = getattr(factory, key, None)
-        if not hasattr(BASES[kind], key) or isinstance(value, property):
+        if not hasattr(BASES[kind], key):
             continue
         place = f"{factory.__name__}.{key}"
+        if isinstance(value, property):
+            raise PluginError(f"{place} is read from the class. Make it a constant.")
         if key != "merge" and not isinstance(value, tuple | list):
             raise PluginError(f"{place} must be a tuple. Write ({value!r},) with the comma.")
-        for word in value if key != "merge" and value is not None else [value]:
+        words: Any = [value] if key == "merge" else value
+        for word in words:
             if key in _CHOICES and word not in _CHOICES[key]:
                 raise PluginError(f"{place} cannot be {word!r}. {suggest(word, _CHOICES[key])}")
             if key == "suffixes" and word != (tidy := "." + str(word).lower().lstrip(".")):

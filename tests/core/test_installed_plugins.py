@@ -178,6 +178,13 @@ def test_a_forgotten_or_wrong_entry_point_names_the_cure(site, points, cure):
         ecphore.Memory(learner="rule", registry=Registry.discover())
 
 
+def test_a_register_call_left_over_from_a_notebook_names_the_cure(site):
+    leftover = "import ecphore\necphore.register(Rule, 'old')\n@hookimpl"
+    site.install("rule", RULE.replace("@hookimpl", leftover))
+    result = site.python("-c", "import ecphore, ecphore_rule; ecphore.Memory(learner='rule')")
+    assert "Move calls such as ecphore.register" in result.stderr
+
+
 def test_a_package_whose_plugin_does_not_load_fails_its_conformance_test(site):
     site.install("newer", FAULTY["newer"][0])
     registry = Registry.discover()

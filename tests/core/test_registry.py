@@ -107,6 +107,7 @@ SLIPS = [
     (variant(domains="binary"), r"Write \('binary',\) with the comma"),
     (variant(domains=("bipolar",)), "cannot be 'bipolar'.*binary"),
     (variant(modes=("heteroassociative",)), "Did you mean 'hetero'"),
+    (variant(offers=property(tuple)), "Make it a constant"),
     (variant(merge="maximum"), "Did you mean 'max'"),
     (variant(__annotations__={"name": str}, name="mine"), "'name', which configs reserve"),
     (variant(__annotations__={"rate": "Local"}), "'Local' is not defined.*top of the module"),

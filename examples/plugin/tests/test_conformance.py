@@ -1,0 +1,3 @@
+from ecphore.core.testing import conformance
+
+test_conformance = conformance("ecphore-bayes")
