@@ -62,14 +62,3 @@ def times(network: Network, bits: Patterns) -> Array:
 
 def _band_times(band: Band, bits: Patterns) -> Array:
     return Planes.of(band.weights).times(bits)
-
-
-def signed_sums(a: Patterns, b: Patterns) -> Array:
-    """`a.values.T @ b.signs`: per component of `a`, the sum of the ±1 patterns it is on for."""
-    from ...core.kernels.bits import shared_ones, transpose
-
-    on = transpose(a)
-    sums = shared_ones(on, transpose(b))
-    sums += sums
-    sums -= on.sums.astype(np.int32)[:, None]
-    return sums

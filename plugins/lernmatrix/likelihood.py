@@ -71,13 +71,18 @@ class Scale:
 
     @cached_property
     def step(self) -> Array:
-        """The least difference that a description resolves: 256 levels, or the whole numbers."""
-        data, span = self.stored.data, self.ends[1] - self.ends[0]
-        whole = data.dtype.kind != "f" or self.stored.cached(
-            "whole", lambda: np.array_equal(data, np.rint(data))
-        )
-        whole = whole and (self.cues.binary or not self.stored.binary)
-        return np.maximum(span / 255, 1.0 if whole else 1e-150)
+        """The least difference that counts: a 255th of the span, or the cue's own coarser grain.
+
+        Where there are few levels, values often agree by chance, which must not pass for a sign
+        that the noise has spared them.
+        """
+        x, low = self.cues.values, self.ends[0, :, None]
+        x = x if self.cues.known is None else np.where(self.known, x, low)
+        gaps = np.diff(_ordered(x), append=np.float32(np.inf))
+        count = np.count_nonzero(gaps, axis=1) - 1
+        quartile = np.sort(np.where(gaps, gaps, np.inf), 1)[np.arange(len(x)), count // 4]
+        grain = np.where(count, quartile, 0)
+        return np.maximum(np.maximum(grain, (self.ends[1] - self.ends[0]) / 255), 1e-150)
 
     def explain(self, candidates: Array) -> "Explanations":
         """Each cue as a noisy copy of each of its candidates (cues, some, size)."""
@@ -86,6 +91,11 @@ class Scale:
         found = residuals(self.cues.values, self.known, candidates, self.ends)
         levels = 1 + (self.ends[1] - self.ends[0]) / self.step
         return Explanations(found, self.step[:, None], levels[:, None])
+
+
+def _ordered(values: Array) -> Array:
+    """Each row sorted, as floats, which NumPy sorts ten times as fast as bytes."""
+    return np.sort(values.astype(np.result_type(values, np.float32)), 1)
 
 
 def flags(on: Array, count: Array) -> Array:
@@ -214,7 +224,8 @@ def explains(cues: Patterns, stored: Patterns, indices: Array) -> Array:
     telling = (x != np.roll(x, pixel, 1)) & (Scale(cues, stored).known > 0)
     scale = Scale(cues.masked(Patterns.from_bits(telling)), stored)
     inner = (scale.known > 0) & ~scale.extreme
-    middle = np.sort(np.where(inner, x, x.max()), 1)[np.arange(len(x)), inner.sum(1) // 2]
+    ordered = _ordered(np.where(inner, x, x.max()))
+    middle = ordered[np.arange(len(x)), inner.sum(1) // 2].astype(x.dtype)
     flat = np.broadcast_to(middle[:, None], x.shape)
     costs = scale.explain(np.stack([stored[indices].values, flat, np.roll(x, pixel, 1)], 1))
     least = costs.least

@@ -26,7 +26,7 @@ from ...core import (
     require_memory,
     spans,
 )
-from .counting import signed_sums, times
+from .counting import times
 
 
 class SparseDistributed(Learner):
@@ -74,7 +74,10 @@ class SparseDistributed(Learner):
         return replace(batch, x=active)
 
     def learn(self, tile: Tile) -> Array:
-        return signed_sums(tile.x, tile.y).T
+        from ...core.kernels.bits import shared_ones, transpose
+
+        active = transpose(tile.x)
+        return 2 * shared_ones(transpose(tile.y), active) - active.sums.astype(np.int32)
 
     def fields(self, network: Network, states: Patterns) -> Array:
         return times(network, self.active(states))

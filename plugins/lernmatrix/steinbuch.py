@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Meta
 
 from ...core import Array, Classes, Learner, Loaded, Matrix, Network, Patterns, Tile
-from .counting import signed_sums, times
+from .counting import times
 
 
 class Lernmatrix(Learner):
@@ -26,7 +26,10 @@ class Lernmatrix(Learner):
     threshold = "winner"
 
     def learn(self, tile: Tile) -> Array:
-        return signed_sums(tile.y, tile.x)
+        from ...core.kernels.bits import shared_ones, transpose
+
+        y = transpose(tile.y)
+        return 2 * shared_ones(y, transpose(tile.x)) - y.sums.astype(np.int32)[:, None]
 
     def fields(self, network: Network, states: Patterns) -> Array:
         fields = times(network, states)

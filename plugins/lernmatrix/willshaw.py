@@ -1,6 +1,8 @@
 """The Correlograph of Willshaw, Buneman and Longuet-Higgins."""
 
-from ...core import Array, Learner, Network, Patterns, Tile
+import numpy as np
+
+from ...core import Array, Learner, Network, Patterns, Tile, budget
 from .counting import times
 
 
@@ -25,3 +27,14 @@ class Correlograph(Learner):
 
     def fields(self, network: Network, states: Patterns) -> Array:
         return times(network, states)
+
+    def step(self, network: Network, states: Patterns, levels: Array) -> Patterns | None:
+        """Where u counts the active inputs, Mx ≥ u is the AND of their columns."""
+        from ...core.kernels.bits import transpose
+        from .kernels.sparse import and_of_rows
+
+        matrix = network.array()
+        if matrix.nbytes > budget() // 2 or not np.array_equal(levels, states.sums - 0.5):
+            return None
+        columns = network.cached("bits", lambda: transpose(Patterns.from_bits(matrix.load().cells)))
+        return Patterns(and_of_rows(states, columns).data, network.layout.outputs.shape, True)

@@ -23,6 +23,7 @@ _LANES = 64  # stored patterns in a panel of floats
 _BLOCK = 2**15  # bytes of stored rows that stay in the first-level cache for all cues
 _BYTE, _INT, _LONG = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _BYTES, _INTS = ir.VectorType(_BYTE, _WIDTH), ir.VectorType(_INT, _WIDTH)
+_SHORTS, _HALF = ir.VectorType(ir.IntType(16), _WIDTH // 2), ir.VectorType(_INT, _WIDTH // 4)
 
 
 class _Emitter:
@@ -60,8 +61,23 @@ class _Emitter:
         difference = self.builder.sub(self.wide(a), self.wide(b))
         return self.call("abs.v64i32", _INTS, difference, ir.IntType(1)(1))
 
+    def add_squares(self, totals: list[Any], vector: Any) -> None:
+        """Even and odd bytes go apart as shorts, which multiply and add in pairs in one step."""
+        builder, words = self.builder, self.builder.bitcast(vector, _SHORTS)
+        lanes = range(_SHORTS.count)
+        halves = builder.and_(words, _SHORTS(255)), builder.lshr(words, _SHORTS(8))
+        for total, shorts in zip(totals, halves, strict=True):  # one total would wait on itself
+            ints = builder.sext(shorts, ir.VectorType(_INT, len(lanes)))
+            products = builder.mul(ints, ints)
+            pair = (
+                builder.shuffle_vector(products, products, _HALF(list(lanes[i::2]))) for i in (0, 1)
+            )
+            self.add(total, builder.add(*pair))
+
     def totals(self, context: Any, signature: Any, vectors: list[Any]) -> Any:
-        sums = [self.call("vector.reduce.add.v64i32", _INT, each) for each in vectors]
+        sums = [
+            self.call(f"vector.reduce.add.v{each.type.count}i32", _INT, each) for each in vectors
+        ]
         longs = [self.builder.zext(each, _LONG) for each in sums]
         return context.make_tuple(self.builder, signature.return_type, longs)
 
@@ -93,21 +109,23 @@ def _sums_of_run(
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         emit = _Emitter(context, builder, signature, args)
-        below, above, within, squares, marked_squares = (emit.zeros() for _ in range(5))
+        below, above, within = (emit.zeros() for _ in range(3))
+        squares, marked_squares = ([emit.zeros(_HALF), emit.zeros(_HALF)] for _ in range(2))
         count, nothing = emit.zeros(_BYTES), _BYTES(None)
         with cgutils.for_range(builder, args[5], start=args[4]) as loop:
             x, s, known, marked = (emit.load(i, loop.index) for i in range(4))
             s = builder.and_(s, known)  # the cue is already zero there
             high, low = (emit.call(f"{each}.v64i8", _BYTES, x, s) for each in ("umax", "umin"))
             gap = builder.sub(high, low)
+            marked_gap = builder.and_(gap, marked)
             emit.add(below, emit.distance(high, x))
             emit.add(above, emit.distance(high, s))
-            emit.add(within, emit.distance(builder.or_(high, marked), builder.or_(low, marked)))
+            emit.add(within, emit.distance(gap, marked_gap))
             emit.add(count, builder.zext(builder.icmp_unsigned("!=", gap, nothing), _BYTES))
-            emit.add(squares, builder.mul(emit.wide(gap), emit.wide(gap)))
-            gap = builder.and_(gap, marked)
-            emit.add(marked_squares, builder.mul(emit.wide(gap), emit.wide(gap)))
-        vectors = [builder.load(each) for each in (below, above, within, squares, marked_squares)]
+            emit.add_squares(squares, gap)
+            emit.add_squares(marked_squares, marked_gap)
+        vectors = [builder.load(each) for each in (below, above, within)]
+        vectors += [builder.add(*map(builder.load, each)) for each in (squares, marked_squares)]
         return emit.totals(context, signature, [*vectors, emit.wide(builder.load(count))])
 
     result = numba.types.UniTuple(numba.int64, 6)

@@ -60,30 +60,35 @@ class Residuals(NamedTuple):
 
 @kernel
 def _residuals(cues: Array, known: Array, candidates: Array, ends: Array, out: Array) -> None:
+    zero = ends[0, 0] - ends[0, 0]  # sums take the type of `ends`: whole ones vectorise
     for c in range(len(cues)):
-        low, high = ends[0, c], ends[1, c]
+        cue, mask, low, high = cues[c], known[c], ends[0, c], ends[1, c]
         for k in range(candidates.shape[1]):
-            lows = highs = inner = changed = salt = saltable = pepper = pepperable = left = (
-                ended
-            ) = 0
-            deficit = excess = squares = distance = inner_squares = largest = 0.0
-            for j in range(cues.shape[1]):
-                if not known[c, j]:
-                    continue
-                x, s = np.float64(cues[c, j]), np.float64(candidates[c, k, j])
-                is_high, is_low = x >= high, (x <= low) & (x < high)
-                inside, salted, gap = not (is_high | is_low), is_high & (s < high), s - x
-                lows, highs, inner = lows + is_low, highs + is_high, inner + inside
-                deficit, excess = deficit + max(gap, 0.0), excess + max(-gap, 0.0)
-                squares, largest = squares + gap * gap, max(largest, abs(gap))
-                distance += abs(gap) * inside
-                inner_squares += gap * gap * inside
+            row = candidates[c, k]
+            lows = highs = inner = changed = salt = saltable = pepper = pepperable = 0
+            left = ended = 0
+            deficit = excess = squares = distance = inner_squares = largest = zero
+            for j in range(len(cue)):
+                x, s, seen = zero + cue[j], zero + row[j], mask[j] != 0
+                is_high, is_low = seen & (x >= high), seen & (x <= low) & (x < high)
+                inside, salted = seen & (x > low) & (x < high), is_high & (s < high)
+                gap, at_end = (s - x) * seen, seen & ((s <= low) | (s >= high))
+                lows += is_low
+                highs += is_high
+                inner += inside
+                deficit += max(gap, zero)
+                excess += max(-gap, zero)
+                squares += gap * gap
+                distance += abs(gap) if inside else zero
+                inner_squares += gap * gap if inside else zero
                 changed += inside & (gap != 0)
-                salt, saltable = salt + salted, saltable + (s < high)
+                salt += salted
+                saltable += seen & (s < high)
                 pepper += is_low & (s > low)
-                pepperable += (s > low) & (not salted)
-                at_end = (s <= low) | (s >= high)
-                left, ended = left + (at_end & inside), ended + (at_end & (inside | (gap == 0)))
+                pepperable += seen & (s > low) & ~salted
+                left += at_end & inside
+                ended += at_end & (inside | (gap == 0))
+                largest = max(largest, abs(gap))
             out[0, c, k], out[1, c, k], out[2, c, k] = lows, highs, inner
             out[3, c, k], out[4, c, k], out[5, c, k] = deficit, excess, squares
             out[6, c, k], out[7, c, k], out[8, c, k] = distance, inner_squares, changed
@@ -95,7 +100,9 @@ def _residuals(cues: Array, known: Array, candidates: Array, ends: Array, out: A
 def residuals(cues: Array, known: Array, candidates: Array, ends: Array) -> Residuals:
     """For cues (count, size), candidates (count, some, size) and extreme values (2, count)."""
     out = np.empty((len(Residuals._fields), *candidates.shape[:2]))
-    if cues.dtype != np.uint8 or candidates.dtype != np.uint8:  # two signatures to compile
+    if cues.dtype == candidates.dtype == np.uint8:
+        ends = ends.astype(np.int64)
+    else:  # one more signature to compile, not one for each type
         cues, candidates = cues.astype(np.float64), candidates.astype(np.float64, order="C")
     _residuals(cues, known, candidates, ends, out)
     return Residuals(*out)

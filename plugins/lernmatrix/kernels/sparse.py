@@ -35,10 +35,10 @@ def _add_rows(start: int, stop: int, words: Array, rows: Array, partial: Array, 
 
 def add_rows(bits: Patterns, rows: Array, largest: int) -> Array:
     """`bits.values @ rows` for whole numbers of which none passes ±`largest`."""
-    bound = int(bits.sums.max()) * largest
+    bound = max(1, int(bits.sums.max())) * largest
     # Narrow sums fill a vector with more lanes. The result has room for the caller to double it.
-    partial = np.empty(0, np.promote_types(np.int16, int_type(bound)))
-    out = np.empty((len(bits), rows.shape[1]), np.promote_types(np.int32, int_type(4 * bound)))
+    partial = np.empty(0, int_type(bound))
+    out = np.empty((len(bits), rows.shape[1]), int_type(2 * bound))
     work = (int(bits.sums.sum()) + len(bits)) * rows.shape[1] // 4
     parallel(_add_rows, len(bits), work, bits.data, rows, partial, out)
     return out
@@ -59,3 +59,20 @@ def or_of_outer_products(y: Patterns, x: Patterns) -> Patterns:
     out = np.zeros((y.size, x.data.shape[1]), np.uint64)
     _or_rows(y.data, x.data, out)
     return Patterns(out, (x.size,), True)
+
+
+@kernel
+def _and_rows(start: int, stop: int, words: Array, rows: Array, out: Array) -> None:
+    places = np.empty(len(rows), np.int64)
+    for cue in range(start, stop):
+        for k in range(_set_bits(words[cue], places)):
+            row = places[k]
+            for w in range(rows.shape[1]):
+                out[cue, w] &= rows[row, w]
+
+
+def and_of_rows(bits: Patterns, rows: Patterns) -> Patterns:
+    """For each of `bits`, what is on in all the rows that it selects."""
+    out = np.repeat(Patterns.from_bits(np.ones((1, rows.size))).data, len(bits), 0)
+    parallel(_and_rows, len(bits), bits.sums.sum() * out.shape[1], bits.data, rows.data, out)
+    return Patterns(out, rows.shape, True)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from sklearn.datasets import load_sample_images
+from sklearn.datasets import load_breast_cancer, load_digits, load_sample_images
 
 import ecphore
 
@@ -148,6 +148,15 @@ def test_auto_sees_one_sided_noise_on_bits(rng):
     x = rng.random((40, 400)) < np.linspace(0.1, 0.9, 40)[:, None]
     cues = x | (rng.random(x.shape) < 0.7)
     assert winners(fuzzy(x), cues) == list(range(40)) != winners(fuzzy(x, noise="mixed"), cues)
+
+
+@pytest.mark.parametrize("load", [load_breast_cancer, load_digits])
+@pytest.mark.parametrize("scaled", [False, True])
+def test_auto_finds_no_special_noise_in_clean_tables(load, scaled):
+    x = load().data
+    x = x / np.maximum(x.max(0), 1e-9) if scaled else x
+    kinds = [each["noise"] for each in fuzzy(x[::2]).identify(x[1::2]).details]
+    assert kinds.count("mixed") >= 0.97 * len(kinds)
 
 
 @pytest.fixture(scope="module")

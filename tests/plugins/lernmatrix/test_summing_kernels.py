@@ -3,10 +3,10 @@ import pytest
 
 import ecphore
 from ecphore.core import Patterns, budget
-from ecphore.plugins.lernmatrix.counting import Planes, signed_sums
+from ecphore.plugins.lernmatrix.counting import Planes
 from ecphore.plugins.lernmatrix.kernels.differences import all_sums, distances
 from ecphore.plugins.lernmatrix.kernels.residuals import least, residuals
-from ecphore.plugins.lernmatrix.kernels.sparse import add_rows, or_of_outer_products
+from ecphore.plugins.lernmatrix.kernels.sparse import add_rows, and_of_rows, or_of_outer_products
 
 
 @pytest.mark.parametrize("masked", [False, True])
@@ -68,11 +68,17 @@ def test_products_of_whole_weights_with_bits(rng, dtype, low, high):
     assert np.array_equal(add_rows(bits, weights.T.copy(), max(high, -low)), expected)
 
 
+def test_the_and_of_selected_rows(rng):
+    x, rows = rng.random((31, 131)) < 0.02, rng.random((131, 67)) < 0.7
+    x[0] = False
+    found = and_of_rows(Patterns.from_bits(x), Patterns.from_bits(rows))
+    assert np.array_equal(found.data, Patterns.from_bits(~(x @ ~rows)).data)
+
+
 def test_outer_products_of_bits(rng):
     y, x = rng.random((71, 67)) < 0.1, rng.random((71, 131)) < 0.1
     packed = Patterns.from_bits(y), Patterns.from_bits(x)
     assert np.array_equal(or_of_outer_products(*packed).values, y.T @ x)
-    assert np.array_equal(signed_sums(*packed), y.T @ (2 * x - 1))
 
 
 @pytest.mark.parametrize("learner", ["willshaw", "bam", "sdm", "linear"])
