@@ -31,7 +31,6 @@ def conformance(*plugins: Any, **options: Unpack[Options]) -> Callable[..., None
 
     @pytest.mark.parametrize("case", [pytest.param(run, id=title) for title, run in cases])
     def test(case: Callable[[], None]) -> None:
-        __tracebackhide__ = True
         case()
 
     return test

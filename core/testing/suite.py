@@ -1,8 +1,7 @@
 """Runs a plugin through the checks of its kind, and reports the first that fails."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Unpack
 
 from ..component import Component
@@ -83,19 +82,19 @@ def check(kind: str, plugin: Any, options: Options) -> None:
     __tracebackhide__ = True
     subject = _subject(kind, plugin, options)
     if kind == "preset":
-        with _reported(subject, "runs"):
+        with _Reported(subject, "runs"):
             Memory(subject.choice["name"], registry=subject.registry)
     else:
         groups, (first, *others) = _SUITES[kind]
-        with _reported(subject, "runs"):
+        with _Reported(subject, "runs"):
             subject.build()
             alternatives = list(groups(subject))
         trials = _accepted(subject, alternatives, first)
         for each in others:
             for trial in trials:
-                with _reported(subject, each.__name__, trial):
+                with _Reported(subject, each.__name__, trial):
                     each(trial)
-    with _reported(subject, "documented"):
+    with _Reported(subject, "documented"):
         documented(subject)
 
 
@@ -133,7 +132,7 @@ def _accepted(subject: Subject, groups: Iterable[Sequence[Any]], runs: Check) ->
     trials, refusal = [], "no learner offers what it needs"
     for group in groups:
         for trial in group:
-            with _reported(subject, "runs", trial):
+            with _Reported(subject, "runs", trial):
                 try:
                     runs(trial)
                 except REFUSALS as error:
@@ -144,7 +143,7 @@ def _accepted(subject: Subject, groups: Iterable[Sequence[Any]], runs: Check) ->
                     continue
             trials.append(trial)
             break
-    with _reported(subject, "runs"):
+    with _Reported(subject, "runs"):
         require(
             trials,
             f"It accepts none of the samples: {refusal}\n"
@@ -153,21 +152,31 @@ def _accepted(subject: Subject, groups: Iterable[Sequence[Any]], runs: Check) ->
     return trials
 
 
-@contextmanager
-def _reported(subject: Subject, name: str, trial: object = None) -> Iterator[None]:
-    """Turn whatever goes wrong into a ConformanceError that says who failed what, and where."""
-    __tracebackhide__ = True
-    try:
-        yield
-    except Exception as error:
+@dataclasses.dataclass
+class _Reported:
+    """Turns whatever goes wrong into a ConformanceError that says who failed what, and where.
+
+    As a generator it would put contextlib's source above the message in pytest's report.
+    """
+
+    subject: Subject
+    check: str
+    trial: object = None
+
+    def __enter__(self) -> None: ...
+
+    def __exit__(self, _: object, error: BaseException | None, traceback: object) -> None:
+        __tracebackhide__ = True
+        if not isinstance(error, Exception):
+            return
         known = isinstance(error, ConformanceError | EcphoreError)
         what = str(error) if known else f"{type(error).__name__}: {error}"
         if not isinstance(error, ConformanceError):
-            what += _cure(subject, name, error, trial)
-        where = "" if trial is None else f" with {trial}"
-        who = f"{subject.kind} {describe(subject.choice)}"
-        failure = ConformanceError(f"The {who} fails the check {name!r}{where}.\n{what}")
-        failure.check = name
+            what += _cure(self.subject, self.check, error, self.trial)
+        where = "" if self.trial is None else f" with {self.trial}"
+        who = f"{self.subject.kind} {describe(self.subject.choice)}"
+        failure = ConformanceError(f"The {who} fails the check {self.check!r}{where}.\n{what}")
+        failure.check = self.check
         raise failure from error.__cause__ if known else error
 
 
