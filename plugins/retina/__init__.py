@@ -32,7 +32,8 @@ def ecphore_presets() -> Iterator[Preset]:
         {
             "preprocess": [
                 "binarize",
-                {"name": "dilate", "fraction": 0.005},
+                # A cue of the stored size, such as an earlier answer, is thick enough already.
+                {"name": "dilate", "fraction": 0.005, "larger_than": 128},
                 {"name": "resize", "shape": [128, 128]},
             ],
             "learner": "hebb",
