@@ -144,13 +144,20 @@ def compose(
         return apply_settings(given, settings)
     base = _tidy(stored)
     learner = apply_settings(overlay(base, given), settings)["learner"]["name"]
-    if learner != base["learner"]["name"]:  # what the old learner chose goes with it
-        old = registry.entry("learner", base["learner"]["name"]).record.factory
-        chosen = [
-            key for key in COMPONENTS[1:] if key in base and base[key]["name"] == getattr(old, key)
-        ]
-        base = {key: value for key, value in base.items() if key not in (*chosen, "weights")}
+    if learner != base["learner"]["name"]:
+        base = _for_another_learner(base, learner, registry)
     return apply_settings(overlay(base, given), settings)
+
+
+def _for_another_learner(config: Config, name: str, registry: Registry) -> Config:
+    """A config less the companions that its old learner brought, or that `name` cannot take."""
+    old = registry.entries("learner").get(config["learner"]["name"])
+    dropped = {"weights"}
+    for key in config.keys() & COMPONENTS[1:]:
+        brought = old is None or config[key]["name"] == getattr(old.record.factory, key)
+        if brought or getattr(registry.entry("learner", name).record.factory, key) is None:
+            dropped.add(key)
+    return {key: value for key, value in config.items() if key not in dropped}
 
 
 def call_overrides(options: Mapping[str, Any], settings: Sequence[str]) -> Config:

@@ -51,7 +51,7 @@ def read_cues(
         intake.values = np.where(mask, intake.values, intake.values[mask][0])
         intake.check_finite()
     patterns = space.encode_cues(intake.values, network.learner.domains, intake.where)
-    if mask is not None and not mask.all():
+    if mask is not None:
         patterns = patterns.masked(Patterns.from_bits(mask))
     return Cues(patterns, intake)
 

@@ -159,4 +159,5 @@ def locate(
 def _equal(a: Patterns, b: Patterns, slack: float) -> Array:
     if a.binary and b.binary:
         return (a.data == b.data).all(1)
-    return (abs(a.values - b.values) <= slack if slack else a.values == b.values).all(1)
+    same: Array = abs(a.values - b.values) <= slack if slack else a.values == b.values
+    return np.asarray(same.all(1))

@@ -79,7 +79,7 @@ class Space(msgspec.Struct, frozen=True):
                 return self.encode(values)
             raise _misfit(values, f"whole numbers from 0 to {high}, as were learned", where, high)
         if self.domain == "unit" or {"unit", "real"} & set(domains):
-            floats = values.astype(np.float32 if values.dtype == np.float32 else np.float64)
+            floats: Array = values.astype(np.float32 if values.dtype == np.float32 else np.float64)
             if "real" in domains or (floats.min() >= low and floats.max() <= high):
                 return Patterns.from_values((floats - low) / (high - low))
             raise _misfit(values, f"values from {low} to {high}, as were learned", where, high)

@@ -99,3 +99,5 @@ def test_another_learner_keeps_what_the_user_chose_but_brings_its_own_companions
     config = Memory(compose(None, {"learner": "hebb"}, [], stored, registry)).config
     assert (config["recaller"]["name"], config["threshold"]["name"]) == ("sync", "midpoint")
     assert config["preprocess"] == stored["preprocess"]
+    config = Memory(compose(None, {"learner": "morphological"}, [], stored, registry)).config
+    assert config["threshold"] is None

@@ -124,3 +124,10 @@ def test_neuron_dynamics_refuse_pairs_and_grey_patterns(rng):
         pairs.recall(np.eye(3))
     with pytest.raises(EcphoreError, match="binarize"):
         learned(rng.random((2, 3)), "dense").recall(np.eye(3), recaller="sync")
+
+
+def test_a_wholly_known_cue_is_held_whatever_the_other_cues_know():
+    x = random_signs(1, 50)
+    cue, known = np.where(np.arange(50) < 2, -x, x), np.arange(50) < np.array([[50], [40]])
+    alone, together = learned(x).recall(cue, known[:1]), learned(x).recall(cue[[0, 0]], known)
+    assert alone.patterns[0].tolist() == together.patterns[0].tolist() == cue[0].tolist()
