@@ -110,7 +110,7 @@ def check_noise(kind: str, level: float) -> Noise:
     if kind not in NOISES:
         raise InputError(f"There is no noise {kind!r}. {suggest(kind, NOISES)}")
     noise = NOISES[kind]
-    if not isinstance(level, Real) or not 0 <= level <= noise.most:
+    if isinstance(level, bool) or not isinstance(level, Real) or not 0 <= level <= noise.most:
         raise InputError(
             f"The level of {kind} noise ({noise.unit}) runs from 0 to {noise.most:g}, "
             f"not {level!r}."

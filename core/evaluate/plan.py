@@ -61,7 +61,7 @@ class Grid(Struct, frozen=True):
     seeds: list[Whole] = msgspec.field(default_factory=lambda: [0])
     orientation: list[str] = msgspec.field(default_factory=lambda: ["given"])
     max_steps: list[Count] = msgspec.field(default_factory=lambda: [100])
-    strangers: Whole | Annotated[float, Meta(ge=0, lt=1)] | None = None
+    strangers: Whole | Annotated[float, Meta(ge=0, le=0.99)] | None = None
     cues: Count | None = None
     enrol: Count = 1
     shuffle: bool = False
@@ -149,7 +149,8 @@ def read_plan(
 def _listed(value: Any) -> list[Any]:
     if isinstance(value, np.ndarray | np.generic) and value.ndim < 2:
         value = value.tolist()
-    return list(value) if isinstance(value, list | tuple | range) else [value]
+    items = value if isinstance(value, list | tuple | range) else [value]
+    return [item.item() if isinstance(item, np.generic) else item for item in items]
 
 
 def _convert(table: Mapping[str, Any], kind: type[S], noun: str, more: tuple[str, ...] = ()) -> S:

@@ -14,6 +14,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..errors import InputError, suggest
@@ -69,7 +70,8 @@ def _style(name: str, index: int, **more: Any) -> dict[str, Any]:
 def _panels(count: int, height: float = 3.3, across: int = 4) -> tuple[Figure, list[Axes]]:
     down = -(-count // across)
     across = -(-count // down)
-    figure = Figure((min(_WIDTH, 5.5 * across), height * down), layout="constrained")
+    size = min(_WIDTH, 5.5 * across), height * down
+    figure = Figure(size, layout=ConstrainedLayoutEngine(hspace=0.08, wspace=0.03))
     panels = [figure.add_subplot(down, across, i + 1) for i in range(count)]
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)

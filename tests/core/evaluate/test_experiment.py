@@ -169,6 +169,8 @@ class TestWithoutFigures:
         ({"data": "no-such-folder"}, "no file or folder"),
         ({"data": RANDOM | {"shape": [9]}, "noise": {"rotation": 5}}, "Only pictures"),
         ({"strangers": 12}, "all are to be strangers"),
+        ({"strangers": 0.9999999999}, "<= 0.99"),
+        ({"noise": {"flip": True}}, "not True"),
         ({"enrol": 2}, "goes with task"),
     ],
 )
