@@ -216,7 +216,7 @@ def projection_fields(x: np.ndarray) -> Fields:
     "`projection` learn and recall, 40 retinas, 200 cues", rule="projection", size=16384, count=40
 )
 @case(
-    "`covariance` learn and recall, N = 4096, p = 300, 200 cues",
+    "`covariance` learn and recall with `zero`, N = 4096, p = 300, 200 cues",
     rule="covariance",
     size=4096,
     count=300,
@@ -226,7 +226,11 @@ def factored_rule(rule: str, size: int, count: int) -> Contest:
     cues = flipped(x, 0.15, 200)
     fields = projection_fields if rule == "projection" else covariance_fields
     rivals = {"factored float32 NumPy": lambda: settle(fields(signs(x)), signs(cues))}
-    return Contest(lambda: learned(x, learner=rule).recall(cues).patterns, rivals, nearly_same_bits)
+    return Contest(
+        lambda: learned(x, learner=rule, threshold="zero").recall(cues).patterns,
+        rivals,
+        nearly_same_bits,
+    )
 
 
 @case("`perceptron` learn and recall, N = 1024, p = 200, 200 cues")
@@ -238,11 +242,11 @@ def perceptron() -> Contest:
         xs = signs(x)
         gram, a, square = xs @ xs.T, np.zeros_like(xs), np.zeros(1024)
         own = np.zeros(1024, np.float32)
-        for _ in range(200):
+        for margin in [1] * 200 + [0] * 200:
             corrections = 0
             for k, pattern in enumerate(xs):
                 stability = pattern * (gram[k] @ a) - own
-                weak = (stability <= 0) | (stability < np.sqrt(square))
+                weak = (stability <= 0) | (stability < margin * np.sqrt(square))
                 a[k] += pattern * weak
                 own += weak
                 square += weak * (2 * stability + 1023)

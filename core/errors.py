@@ -36,7 +36,7 @@ def suggest(word: object, choices: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(str(word).lower(), names, n=1, cutoff=0.5):
         return f"Did you mean {nearest[0]!r}?"
     if not names:
-        return "There are none."
+        return "There are none to choose from."
     return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."
 
 

@@ -27,6 +27,9 @@ class Covariance(Hebb):
     #: "global": μ is the mean of all components. "neuron": each neuron has its own.
     mean: Literal["global", "neuron"] = "global"
 
+    # The field's two levels, ±1 − μ, do not lie evenly about zero.
+    threshold = "midpoint"
+
     def arrays(self, layout: Layout) -> dict[str, ArraySpec]:
         sums = ArraySpec((1, layout.inputs.size), int_type(layout.count), "sum")
         return super().arrays(layout) | {"sums": sums}

@@ -168,11 +168,11 @@ def _gardner(
     for i in range(start, stop):
         bits, square = signs[i], 0  # square is ‖wᵢ‖²
         fields[:] = 0
-        for _ in range(epochs):
-            settled = True
+        for epoch in range(2 * epochs):
+            settled, wanted = True, margin if epoch < epochs else 0.0
             for k in range(count):
                 stability = bits[k] * fields[k]
-                if stability <= 0 or stability < margin * np.sqrt(square):
+                if stability <= 0 or stability < wanted * np.sqrt(square):
                     settled = False
                     square += 2 * stability + others
                     out[i, k] += bits[k]

@@ -18,7 +18,7 @@ class Perceptron(Learner):
 
     #: The least xᵢhᵢ/‖wᵢ‖. Larger margins give wider basins and hold fewer patterns.
     margin: Annotated[float, Meta(ge=0)] = 1.0
-    #: Passes over the patterns, after which a row is left as it is.
+    #: Passes over the patterns. A row that misses the margin gets as many more to be stable.
     epochs: Annotated[int, Meta(ge=1, le=100_000)] = 200
 
     merge = "relearn"

@@ -36,10 +36,10 @@ def storkey(x):
 
 def gardner(x, margin=1.0, epochs=200):
     w = np.zeros((x.shape[1],) * 2, int)
-    for _ in range(epochs):
+    for wanted in [margin] * epochs + [0] * epochs:
         for pattern in x:
             stability = pattern * (w @ pattern)
-            weak = (stability <= 0) | (stability < margin * np.linalg.norm(w, axis=1))
+            weak = (stability <= 0) | (stability < wanted * np.linalg.norm(w, axis=1))
             w = hollow(w + np.outer(pattern * weak, pattern))
     return w
 
@@ -112,6 +112,11 @@ def test_perceptron_reaches_its_margin():
     assert (x * (x @ w.T) / np.linalg.norm(w, axis=1)).min() >= 1.2
 
 
+def test_perceptron_settles_for_stability_where_the_margin_is_out_of_reach():
+    x = random_signs(160, 256)
+    assert learned(x, "perceptron").recall(x).outcome == ["stored"] * 160
+
+
 @pytest.mark.parametrize(("load", "error"), [(0.105, 0.001), (0.138, 0.0036), (0.185, 0.01)])
 def test_hebbs_one_step_error_is_as_theory_says(load, error):
     x = random_signs(round(load * 2000), 2000)
@@ -137,7 +142,7 @@ def test_share_of_stable_patterns_at_load_0_3(learner, least, most):
 
 def test_covariance_holds_sparse_patterns_that_hebb_loses():
     x = random_signs(20, 1000, on=0.15)
-    assert learned(x, "covariance", threshold="midpoint").recall(x).outcome == ["stored"] * 20
+    assert learned(x, "covariance").recall(x).outcome == ["stored"] * 20
     assert "stored" not in learned(x, "hebb").recall(x).outcome
 
 
