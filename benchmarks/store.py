@@ -1,6 +1,7 @@
 """What a knowledge base costs as it grows. `python -m benchmarks.store` prints docs' figures."""
 
 import argparse
+import os
 import shutil
 import statistics
 import tempfile
@@ -57,6 +58,7 @@ def add_to_matrix() -> Contest:
         def before() -> None:
             shutil.rmtree(path)
             shutil.copytree(path.with_suffix(".start"), path)
+            os.sync()  # or a commit's fsync would pay for the copy
 
         job.before = before  # type: ignore[attr-defined]
         return job

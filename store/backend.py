@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..core.errors import StoreError
-from .commit import Commit
+from ..core.matrix import Span
+from ..core.patterns import Array
+from .commit import ArrayRef, Commit
 
 Location = str | os.PathLike[str]
 #: An array of a storage library, which is read and written by slices.
@@ -40,8 +42,12 @@ class Backend(ABC):
         """A JSON node."""
 
     @abstractmethod
-    def array(self, node: str) -> Dataset:
-        """An array node."""
+    def tile(self, ref: ArrayRef, span: Span) -> Array:
+        """One tile of an array node."""
+
+    def stock_tile(self, ref: ArrayRef, span: Span) -> Array:
+        """The same, as other programs get it: by the node's own metadata."""
+        return self.tile(ref, span)
 
     @abstractmethod
     def lock(self) -> AbstractContextManager[object]:

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from ..core.matrix import Span
+from ..core.patterns import Array
 from . import disk
 from .backend import Backend, Dataset, Draft, Root
-from .commit import Commit, Damaged, seal
+from .commit import ArrayRef, Commit, Damaged, seal
 
 _ROOT = "ecphore"
 _TEXT_CHUNK = 2**18
@@ -61,8 +63,9 @@ class Hdf5File(Backend):
         with self.reading() as file:
             return file[node][:].tobytes()
 
-    def array(self, node: str) -> Dataset:
-        return _Array(self, node)
+    def tile(self, ref: ArrayRef, span: Span) -> Array:
+        with self.reading() as file:
+            return file[ref.node][span]
 
     def lock(self) -> AbstractContextManager[object]:
         # Renaming would go round the protection that the user has put on the file.
@@ -81,15 +84,6 @@ class Hdf5File(Backend):
 
     def size(self) -> int:
         return self.file.stat().st_size
-
-
-class _Array:
-    def __init__(self, backend: Hdf5File, node: str) -> None:
-        self.backend, self.node = backend, node
-
-    def __getitem__(self, span: Any) -> Any:
-        with self.backend.reading() as file:
-            return file[self.node][span]
 
 
 class _Hdf5Draft(Draft):

@@ -148,6 +148,7 @@ def _checks(backend: Backend, commit: Commit) -> Iterator[Callable[[], object]]:
         matrices += [StoredMatrix(backend, s.array, title) for title, s in sides.items() if s]
     for matrix in matrices:
         yield from (partial(matrix.read, *span) for span in matrix.tiles())
+        yield matrix.check_metadata
 
 
 def _damage(check: Callable[[], object]) -> str | None:

@@ -2,20 +2,19 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import msgspec
 import numpy as np
 
 from ..core.errors import StoreError
-from ..core.matrix import Matrix
+from ..core.matrix import Matrix, Span
 from ..core.patterns import Array, Patterns
 from ..core.records import Segment, Table
-from .backend import Backend, Dataset, Root
+from .backend import Backend, Root
 from .commit import (
     Absent,
     ArrayRef,
@@ -136,27 +135,32 @@ class StoredMatrix(Matrix):
         super().__init__(ref.shape, ref.dtype)
         self.backend, self.ref, self.title, self.tile = backend, ref, title, ref.tile
 
-    @cached_property
-    def _dataset(self) -> Dataset:
-        with _reading(self.backend, self.ref.node, f"the {self.title}"):
-            return self.backend.array(self.ref.node)
-
     def read(self, rows: slice, columns: slice) -> Array:
         grid = list(zip((rows, columns), self.tile, self.shape, strict=True))
         if any(s.start % step or s.stop != min(s.start + step, end) for s, step, end in grid):
             return self[rows, columns]
+        return self._checked(self.backend.tile, rows, columns, "tile {},{}")
+
+    def check_metadata(self) -> None:
+        """Raise unless other programs find the last tile as it was committed."""
+        span = self.spans(0)[-1], self.spans(1)[-1]
+        # If the tile itself is damaged, that is the error to give.
+        self.read(*span)
+        self._checked(self.backend.stock_tile, *span, "the metadata")
+
+    def _checked(
+        self, fetch: Callable[[ArrayRef, Span], Array], rows: slice, columns: slice, part: str
+    ) -> Array:
         down, across = rows.start // self.tile[0], columns.start // self.tile[1]
-        dataset = self._dataset
-        with _reading(self.backend, self.ref.node, f"tile {down},{across} of the {self.title}"):
-            cells = dataset[rows, columns]
+        with _reading(
+            self.backend, self.ref.node, f"{part.format(down, across)} of the {self.title}"
+        ):
+            cells = fetch(self.ref, (rows, columns))
             shape = rows.stop - rows.start, columns.stop - columns.start
             if (cells.shape, cells.dtype.name) != (shape, self.dtype.name):
                 raise ValueError(f"it holds {cells.dtype} of shape {cells.shape}")
             _expect(checksum(cells), self.ref.crc32[down * len(self.spans(1)) + across])
         return cells.astype(self.dtype, copy=False)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return StoredMatrix, (self.backend, self.ref, self.title)
 
 
 def stored_arrays(backend: Backend, commit: Commit) -> dict[str, StoredMatrix]:

@@ -5,9 +5,12 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
+import numpy as np
 
+from ..core.matrix import Span
+from ..core.patterns import Array
 from .backend import Backend, Dataset, Draft, Root
-from .commit import NODE, Damaged
+from .commit import NODE, ArrayRef, Damaged
 
 METADATA = "zarr.json"
 LOCK = "writer.lock"
@@ -37,7 +40,7 @@ def _from_group(metadata: bytes) -> bytes:
 
 
 class ZarrGroup(Backend):
-    """JSON nodes are groups, read without zarr so that `info` is quick. Arrays go through zarr."""
+    """A JSON node is a group with one attribute, and an array node has a chunk a tile."""
 
     format = "zarr"
 
@@ -89,10 +92,24 @@ class ZarrGroup(Backend):
     def text(self, node: str) -> bytes:
         return _from_group(self.get(f"{node}/{METADATA}")[0])
 
-    def array(self, node: str) -> Dataset:
+    def tile(self, ref: ArrayRef, span: Span) -> Array:
+        # The commit says all that the metadata would. Going through zarr takes four times as
+        # long, needs a slow import, and passes a missing chunk off as zeros.
+        from numcodecs import CRC32C, Blosc
+
+        rows, columns = span
+        key = f"{ref.node}/c.{rows.start // ref.tile[0]}.{columns.start // ref.tile[1]}"
+        chunk = Blosc().decode(CRC32C().decode(self.get(key)[0]))
+        cells = np.frombuffer(chunk, np.dtype(ref.dtype).newbyteorder("<")).reshape(ref.tile)
+        return cells[: rows.stop - rows.start, : columns.stop - columns.start]
+
+    def stock_tile(self, ref: ArrayRef, span: Span) -> Array:
         import zarr
 
-        return zarr.open_array(self.store(node, read_only=True), mode="r", zarr_format=3)
+        array = zarr.open_array(self.store(ref.node, read_only=True), mode="r", zarr_format=3)
+        if array.shape != ref.shape:
+            raise ValueError(f"it has the shape {array.shape}")
+        return np.asarray(array[span])
 
 
 class ZarrDraft(Draft):
@@ -118,7 +135,7 @@ class ZarrDraft(Draft):
             dtype=dtype,
             chunks=tile,
             # The CRC-32C keeps damaged bytes away from the decompressor, which trusts them.
-            compressors=[BloscCodec(cname="lz4", shuffle="bitshuffle"), Crc32cCodec()],
+            compressors=[BloscCodec(cname="lz4", clevel=1, shuffle="bitshuffle"), Crc32cCodec()],
             chunk_key_encoding={"name": "default", "separator": "."},
             config={"write_empty_chunks": True},
         )

@@ -136,6 +136,15 @@ def test_a_folder_that_lost_its_root_is_not_taken_for_empty(tmp_path, bits, snap
     assert snapshot(tmp_path) == before
 
 
+def test_verify_notices_metadata_that_would_mislead_stock_zarr(tmp_path, bits, hebb):
+    base = ecphore.create(tmp_path, learner="hebb")
+    base.learn(bits)
+    metadata = next(tmp_path.glob("*-weights/zarr.json"))
+    metadata.write_text(metadata.read_text().replace('"int8"', '"uint8"'))
+    assert np.array_equal(base.weights(), hebb(bits))
+    assert base.info(verify=True).damage[0].startswith("the metadata of the weights")
+
+
 def test_a_changed_commit_is_noticed(tmp_path, bits):
     ecphore.create(tmp_path / "kb.zarr").learn(bits)
     root = tmp_path / "kb.zarr/zarr.json"
