@@ -83,7 +83,7 @@ def noise() -> Table:
         "0 to 80 added to each value": brighter,
         "30 taken from all values": lambda x: np.maximum(x, 30) - 30,
     }
-    kinds = "auto", "mixed", "impulse", "salt-pepper", "gaussian", "additive", "subtractive"
+    kinds = "auto", "mixed", "impulse", "salt-and-pepper", "gaussian", "additive", "subtractive"
     sets = [tiles(100, seed) for seed in range(5)]
     yield "Noise", *(f"`{kind}`" for kind in kinds)
     for name, apply in damages.items():

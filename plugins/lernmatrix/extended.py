@@ -47,6 +47,11 @@ class ExtendedLernmatrix(Learner):
     threshold = None
     matcher = "distance"
 
+    def fields(self, network: Network, states: Patterns) -> Array:
+        """The winning row's output."""
+        rows = _rank(network, states, lambda ranking: ranking.winners)
+        return network.outputs[np.concatenate(rows)].values
+
     def memberships(self, network: Network, cues: Patterns) -> Array:
         """The greatest 1 − (D + E)/(N·u) in each class, or the like for another distance."""
         classes = Classes.of(network)
@@ -54,13 +59,13 @@ class ExtendedLernmatrix(Learner):
 
 
 class FuzzyAlphaBeta(ExtendedLernmatrix):
-    """Recalls every stored pair under any one kind of noise, and gives fuzzy class memberships.
+    """Recalls every stored pair, withstands most kinds of noise, and gives fuzzy memberships.
 
     It is nearest neighbour, by a distance that suits the noise.
     """
 
     #: Picks the least D + E ("mixed"), D ("additive"), E ("subtractive"), count of changes
-    #: ("impulse"), D + E away from the extreme values ("salt-pepper") or sum of squares
+    #: ("impulse"), D + E away from the extreme values ("salt-and-pepper") or sum of squares
     #: ("gaussian"). "auto" takes, for each cue, the one whose pick makes the cue likeliest.
     noise: Noise = "auto"
 

@@ -213,6 +213,7 @@ class Explanations:
         return ends + 0.98 * r.inner * np.log(self.levels)
 
 
+@np.errstate(over="ignore", invalid="ignore")  # what overflows explains nothing
 def explains(cues: Patterns, stored: Patterns, indices: Array) -> Array:
     """For each graded cue: does `stored[index]` with noise describe it as well as anything does?
 

@@ -11,14 +11,16 @@ from ...core import Array, Patterns, budget, parallel_map, spans
 from .likelihood import CLIPPED, MARGIN, Scale, flags, gauss_distance, spread, two_rates
 
 T = TypeVar("T")
-Noise = Literal["auto", "mixed", "additive", "subtractive", "impulse", "salt-pepper", "gaussian"]
+Noise = Literal[
+    "auto", "mixed", "additive", "subtractive", "impulse", "salt-and-pepper", "gaussian"
+]
 #: Where several pick the same row, the first gets the credit. Bits need only three.
 _KINDS: tuple[Noise, ...] = (
     "mixed",
     "additive",
     "subtractive",
     "impulse",
-    "salt-pepper",
+    "salt-and-pepper",
     "gaussian",
 )
 
@@ -114,7 +116,7 @@ class _Sums:
             pass  # every other distance between bits is Hamming's
         elif noise == "impulse":
             first, worst = self.all[5], sizes
-        elif noise == "salt-pepper":
+        elif noise == "salt-and-pepper":
             first, worst = self.all[2], np.maximum(self._inner, 1) * u
         elif noise == "gaussian":
             first, worst = self._clipped_euclidean(), np.sqrt(sizes) * u

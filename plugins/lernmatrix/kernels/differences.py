@@ -11,12 +11,14 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from ....core import Array, Patterns, parallel
 from ....core.kernels.jit import kernel
 
-_WIDTH = 64  # bytes a vector
+# Bytes a vector. One that is wider than the registers would push the sums out of them.
+_WIDTH = 64 if "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2] else 32
 _RUN = 255  # vectors whose sums fit 32 bits, and whose counts fit a byte
 _ROWS = 4  # stored rows that share each load of a cue
 _LANES = 64  # stored patterns in a panel of floats
@@ -59,7 +61,7 @@ class _Emitter:
     def distance(self, a: Any, b: Any) -> Any:
         """|a − b|, spelt as LLVM wants it for its sum-of-absolute-differences instruction."""
         difference = self.builder.sub(self.wide(a), self.wide(b))
-        return self.call("abs.v64i32", _INTS, difference, ir.IntType(1)(1))
+        return self.call(f"abs.v{_WIDTH}i32", _INTS, difference, ir.IntType(1)(1))
 
     def add_squares(self, totals: list[Any], vector: Any) -> None:
         """Even and odd bytes go apart as shorts, which multiply and add in pairs in one step."""
@@ -115,7 +117,9 @@ def _sums_of_run(
         with cgutils.for_range(builder, args[5], start=args[4]) as loop:
             x, s, known, marked = (emit.load(i, loop.index) for i in range(4))
             s = builder.and_(s, known)  # the cue is already zero there
-            high, low = (emit.call(f"{each}.v64i8", _BYTES, x, s) for each in ("umax", "umin"))
+            high, low = (
+                emit.call(f"{each}.v{_WIDTH}i8", _BYTES, x, s) for each in ("umax", "umin")
+            )
             gap = builder.sub(high, low)
             marked_gap = builder.and_(gap, marked)
             emit.add(below, emit.distance(high, x))

@@ -9,7 +9,7 @@ from sklearn.datasets import load_breast_cancer, load_digits, load_sample_images
 import ecphore
 
 seeds = st.integers(0, 2**32 - 1)
-NOISES = ["auto", "mixed", "additive", "subtractive", "impulse", "salt-pepper", "gaussian"]
+NOISES = ["auto", "mixed", "additive", "subtractive", "impulse", "salt-and-pepper", "gaussian"]
 
 
 def fuzzy(x, y=None, labels=None, noise="auto"):
@@ -129,6 +129,12 @@ def test_recall_identify_and_classify_agree_and_ignore_unknown_components(noise,
     assert (np.diff(found.scores) <= 0).all()
     scrambled = np.where(known, cues, cues[::-1])
     assert np.array_equal(memory.identify(scrambled, top=3, known=known).scores, found.scores)
+
+
+@pytest.mark.parametrize("kind", ["bits", "table"])
+def test_the_one_step_recaller_gives_the_same_answers(kind, rng):
+    x, y = patterns(rng, kind, 9, 50), patterns(rng, kind, 9, 40)
+    assert np.array_equal(fuzzy(x, y).recall(x, recaller="one-step").patterns, y)
 
 
 def test_a_tie_goes_to_the_oldest_and_is_reported():
