@@ -73,7 +73,8 @@ def read_lesson(
 def _is_column(y: Source, count: int) -> bool:
     """Whether `y` has one plain value for each pattern."""
     flat = np.ndim(y) == 1 if hasattr(y, "ndim") else isinstance(y, list | tuple | range)
-    return flat and len(y) == count and all(map(np.isscalar, y))
+    plain = isinstance(y, np.ndarray) and y.dtype != object
+    return flat and len(y) == count and (plain or all(map(np.isscalar, y)))
 
 
 def _mode(state: State, has_targets: bool) -> Mode:
@@ -140,6 +141,8 @@ def _taken(intake: Intake, rows: list[int]) -> Intake:
 
 def as_list(items: Any) -> list[Any]:
     """Names or labels as a list of plain Python values; a lone one counts as a list of one."""
+    if isinstance(items, np.ndarray) and items.ndim == 1 and items.dtype != object:
+        return items.tolist()
     items = [items] if isinstance(items, str) or not isinstance(items, Iterable) else items
     return [item.item() if isinstance(item, np.generic) else item for item in items]
 
@@ -172,6 +175,9 @@ def _labels(
     elif given is not None:
         labels = as_list(given)
     _check_count("labels", labels, inputs)
+    kinds = set(map(type, labels))
+    if kinds <= {str, type(None)} or (kinds == {int} and max(map(abs, labels)) < 2**63):
+        return labels
     for row, label in enumerate(labels):
         number = isinstance(label, int | float) and abs(label) < 2**63
         if not (label is None or isinstance(label, str) or number):

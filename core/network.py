@@ -144,7 +144,8 @@ def pair_up(x: Patterns, y: Patterns | None, table: Callable[[], Table], layout:
 
 def labels_of(table: Table) -> list[Label]:
     """Each pair's label."""
-    return [table.label(row) for row in range(len(table.names))]
+    pairs = zip(table.names, table.labels, strict=True)
+    return [name if label is None else label for name, label in pairs]
 
 
 def patterns_not_kept(what: str) -> ConfigError:

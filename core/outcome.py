@@ -34,7 +34,7 @@ def judge(
     patterns, auto = answer.patterns, network.layout.mode == "auto"
     if answer.index is not None:
         index = np.asarray(answer.index)
-    elif auto:
+    elif auto or (found is None and _outputs_tell(network)):
         index = locate(patterns, network.outputs, _slack(patterns, network))
     else:  # pairs may share an output: prefer the one whose input is most like the cue
         found = found or match(matcher, network, cues, 1)
@@ -59,6 +59,16 @@ def judge(
         # The negative of a stored pattern is no stranger either.
         codes[(mirrored >= 0) & (familiar | verified(~cues, np.where(familiar, -1, mirrored)))] = 3
     return [_OUTCOMES[code] for code in codes.tolist()], np.where(codes == 2, index, -1)
+
+
+def _outputs_tell(network: Network) -> bool:
+    """Whether an output says what was recalled, with no search among the inputs."""
+
+    def distinct() -> bool:
+        y = network.outputs
+        return y.binary and np.array_equal(locate(y, y), np.arange(len(y)))
+
+    return network.layout.mode == "classes" or network.cached("distinct outputs", distinct)
 
 
 def _slack(answers: Patterns, network: Network) -> float:

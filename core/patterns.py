@@ -94,7 +94,8 @@ class Patterns:
         """The sum of each pattern's values: for bits, how many are on."""
         if self.binary:
             return self.cached("sums", lambda: np.bitwise_count(self.data).sum(1, dtype=np.int64))
-        return self.cached("sums", lambda: self.data.sum(1, dtype=np.float64))
+        exact = np.uint32 if self.data.dtype == np.uint8 and self.size < 2**24 else np.float64
+        return self.cached("sums", lambda: self.data.sum(1, dtype=exact).astype(np.float64))
 
     def columns(self, span: slice) -> "Patterns":
         """The same patterns, cut down to a run of their components."""

@@ -56,6 +56,8 @@ class Query:
     def fire(self, fields: Array, previous: Patterns | None = None) -> Patterns:
         """Bits from fields: on above the threshold; on a tie as in `previous`, or else off."""
         theta = self.theta(fields)
+        if fields.dtype.kind == "i" and (theta != np.floor(theta)).all():
+            theta, previous = np.floor(theta), None  # whole fields cannot tie with these
         with np.errstate(invalid="ignore", over="ignore"):
             narrow = theta.astype(fields.dtype)
         if (narrow == theta).all():  # spares converting every field to float64

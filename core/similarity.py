@@ -9,7 +9,7 @@ import numpy as np
 
 from .matrix import spans
 from .patterns import Array, Patterns
-from .resources import budget
+from .resources import budget, parallel
 
 
 def anchors(stored: Patterns) -> tuple[float, float]:
@@ -112,7 +112,7 @@ def _contenders(cues: Patterns, stored: Patterns, top: int) -> Array:
 
     ends = anchors(stored)
     units = stored.cached("standardised", lambda: standardised(stored, *ends))
-    rough = standardised(cues, *ends) @ units.T
+    rough = _dots(standardised(cues, *ends), units)
     bar = rough.max(1) if top == 1 else np.partition(rough, -top)[:, -top]
     close = np.flatnonzero(rough >= bar[:, None] - 1e-6 * (8 + stored.size**0.5))
     if len(close) > 8 * top * len(cues):  # single precision cannot tell them apart
@@ -121,6 +121,19 @@ def _contenders(cues: Patterns, stored: Patterns, top: int) -> Array:
     scores = np.full(rough.shape, -np.inf)
     scores[rows, columns] = correlate_pairs(cues[rows], stored, columns)
     return scores
+
+
+def _dots(a: Array, b: Array) -> Array:
+    """`a @ b.T`. A small one avoids BLAS's threads, which go on spinning and would halve ours."""
+    if len(b) > 128:
+        return a @ b.T
+    out = np.empty((len(a), len(b)), a.dtype)
+
+    def fill(start: int, stop: int) -> None:
+        np.vecdot(a[start:stop, None], b, out=out[start:stop])
+
+    parallel(fill, len(a), out.size * a.shape[1] / 4)
+    return out
 
 
 def best(scores: Array, top: int) -> tuple[Array, Array]:

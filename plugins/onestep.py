@@ -49,11 +49,12 @@ class OneStep(Recaller):
     """
 
     def recall(self, query: Query) -> Answer:
-        if query.network.layout.mode == "auto":
-            answers = query.hold(respond(query, query.cues))
-        else:
-            answers = respond(query, None)
-        answers = _packed(answers, query.network.layout.outputs)
+        network, levels = query.network, query.levels()
+        auto = network.layout.mode == "auto"
+        answers = None if levels is None else network.learner.step(network, query.cues, levels)
+        if answers is None:
+            answers = respond(query, query.cues if auto else None)
+        answers = _packed(query.hold(answers) if auto else answers, network.layout.outputs)
         return Answer(answers, details=_ties(query, answers))
 
 
