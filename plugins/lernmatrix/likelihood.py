@@ -163,6 +163,11 @@ class Explanations:
         distance = (r.deficit + r.excess) / self.step
         return laplace(r.inner, r.lows + r.highs, distance, self.levels / 2)
 
+    @property
+    def gaussian(self) -> Array:
+        """Gaussian changes to all components."""
+        return self._gauss(self.found.inner, self.found.lows + self.found.highs)
+
     def _gauss(self, free: Array, clipped: Array) -> Array:
         r = self.found
         beyond = np.maximum(r.deficit + r.excess - r.inner_distance, 0) / self.step
@@ -186,7 +191,7 @@ class Explanations:
         r = self.found
         up = np.where(r.deficit, np.inf, self._one_sided(r.inner + r.lows, r.highs, r.excess))
         down = np.where(r.excess, np.inf, self._one_sided(r.inner + r.highs, r.lows, r.deficit))
-        return np.minimum.reduce([self.laplace, self._gauss(r.inner, r.lows + r.highs), up, down])
+        return np.minimum.reduce([self.laplace, self.gaussian, up, down])
 
     @property
     def impulse(self) -> Array:

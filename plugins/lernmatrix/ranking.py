@@ -8,21 +8,25 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from ...core import Array, Patterns, budget, parallel_map, spans
-from .likelihood import CLIPPED, MARGIN, Scale, flags, gauss_distance, spread, two_rates
+from .likelihood import (
+    CLIPPED,
+    MARGIN,
+    Explanations,
+    Scale,
+    flags,
+    gauss_distance,
+    spread,
+    two_rates,
+)
 
 T = TypeVar("T")
 Noise = Literal[
     "auto", "mixed", "additive", "subtractive", "impulse", "salt-and-pepper", "gaussian"
 ]
 #: Where several pick the same row, the first gets the credit. Bits need only three.
-_KINDS: tuple[Noise, ...] = (
-    "mixed",
-    "additive",
-    "subtractive",
-    "impulse",
-    "salt-and-pepper",
-    "gaussian",
-)
+_KINDS: tuple[Noise, ...] = ("mixed", "additive", "subtractive", "impulse", "salt-and-pepper")
+#: Squares cost as much as all the rest, so `auto` tries "gaussian" on this many nearest rows first.
+_SHORTLIST = 12
 
 
 @dataclass
@@ -83,7 +87,7 @@ class _Sums:
 
     @cached_property
     def all(self) -> tuple[Array, ...]:
-        """D and E; for graded patterns also the other four of `all_sums`."""
+        """D and E; for graded patterns also the other two of `all_sums`."""
         cues, stored = self.cues, self.stored
         if not self.bits:
             from .kernels.differences import all_sums
@@ -115,7 +119,7 @@ class _Sums:
         elif self.bits:
             pass  # every other distance between bits is Hamming's
         elif noise == "impulse":
-            first, worst = self.all[5], sizes
+            first, worst = self.all[3], sizes
         elif noise == "salt-and-pepper":
             first, worst = self.all[2], np.maximum(self._inner, 1) * u
         elif noise == "gaussian":
@@ -127,16 +131,22 @@ class _Sums:
         return (self.scale.known & ~self.scale.extreme).sum(1)
 
     def _clipped_euclidean(self) -> Array:
-        beyond, squares = self.distance - self.all[2], self.all[3] - (1 - CLIPPED) * self.all[4]
+        from .kernels import differences
+
+        squares, clipped = differences.squares(self.cues, self.stored, self.scale.extreme)
+        beyond, squares = self.distance - self.all[2], squares - (1 - CLIPPED) * clipped
         nearest = np.arange(len(squares)), squares.argmin(1)
         sigma = spread(self._inner, squares[nearest], np.abs(beyond[nearest]))
         return np.sqrt(np.abs(gauss_distance(squares, beyond, sigma[:, None])))
 
+    def explain(self, rows: Array) -> Explanations:
+        """Each graded cue as a noisy copy of each of its rows (cues, some)."""
+        return self.scale.explain(self.stored[rows.ravel()].values.reshape(*rows.shape, -1))
+
     def costs(self, rows: Array) -> tuple[Array, Array]:
         """For rows (cues, some): each cue's cost under `mixed` noise, and under the likeliest."""
         if not self.bits:
-            candidates = self.stored[rows.ravel()].values.reshape(*rows.shape, -1)
-            costs = self.scale.explain(candidates)
+            costs = self.explain(rows)
             return costs.laplace, costs.least
         lost, gained = (np.take_along_axis(each, rows, 1) * 1.0 for each in self.all)
         sizes, ones = self.scale.sizes[:, None], self.cues.sums[:, None] + lost - gained
@@ -149,18 +159,26 @@ def _rank(cues: Patterns, stored: Patterns, noise: Noise) -> Ranking:
         return sums.ranking(noise)
     # Each kind of noise names its best row, and the row that makes the cue likeliest wins.
     rankings = [sums.ranking(kind) for kind in _KINDS[: 3 if sums.bits else None]]
-    plain, likeliest = sums.costs(np.stack([each.winners for each in rankings], 1))
-    mixed = rankings[0]
-    inexact = mixed.first[np.arange(len(cues)), mixed.winners] > 0
+    mixed, everyone = rankings[0], np.arange(len(cues))
+    named = [each.winners for each in rankings]
+    if not sums.bits:
+        near = mixed.top(min(_SHORTLIST, len(stored)))[0]
+        named.append(near[everyone, sums.explain(near).gaussian.argmin(1)])
+    plain, likeliest = sums.costs(np.stack(named, 1))
+    inexact = mixed.first[everyone, mixed.winners] > 0
     choices = likeliest.argmin(1) * (inexact & (likeliest.min(1) + MARGIN < plain[:, 0]))
     if not choices.any():
         return mixed
-    chosen = [(cue, rankings[choice]) for cue, choice in enumerate(choices.tolist())]
+    places, late = everyone.copy(), np.flatnonzero(choices == len(_KINDS))
+    if len(late):
+        rankings.append(_Sums(cues[late], stored, "gaussian").ranking("gaussian"))
+        places[late] = np.arange(len(late))
+    chosen = [(rankings[choice], place) for choice, place in zip(choices, places, strict=True)]
     return Ranking(
-        np.array([each.first[cue] for cue, each in chosen]),
-        np.array([each.second[cue] for cue, each in chosen]),
-        np.array([each.worst[cue] for cue, each in chosen]),
-        [each.noise[cue] for cue, each in chosen],
+        np.array([each.first[place] for each, place in chosen]),
+        np.array([each.second[place] for each, place in chosen]),
+        np.array([each.worst[place] for each, place in chosen]),
+        [each.noise[place] for each, place in chosen],
     )
 
 

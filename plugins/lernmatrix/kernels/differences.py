@@ -107,32 +107,45 @@ def _distances_of_run(typing: Any, cue: Any, rows: Any, begin: Any, end: Any) ->
 def _sums_of_run(
     typing: Any, cue: Any, row: Any, known: Any, marked: Any, begin: Any, end: Any
 ) -> Any:
-    """The six sums of `all_sums`, over the vectors from `begin` to `end`. Masks are 0 or 255."""
+    """The four of `all_sums`, over the vectors from `begin` to `end`. Masks are 0 or 255."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         emit = _Emitter(context, builder, signature, args)
-        below, above, within = (emit.zeros() for _ in range(3))
-        squares, marked_squares = ([emit.zeros(_HALF), emit.zeros(_HALF)] for _ in range(2))
-        count, nothing = emit.zeros(_BYTES), _BYTES(None)
+        below, above, within, count = emit.zeros(), emit.zeros(), emit.zeros(), emit.zeros(_BYTES)
         with cgutils.for_range(builder, args[5], start=args[4]) as loop:
             x, s, known, marked = (emit.load(i, loop.index) for i in range(4))
             s = builder.and_(s, known)  # the cue is already zero there
-            high, low = (
-                emit.call(f"{each}.v{_WIDTH}i8", _BYTES, x, s) for each in ("umax", "umin")
-            )
-            gap = builder.sub(high, low)
-            marked_gap = builder.and_(gap, marked)
+            high = emit.call(f"umax.v{_WIDTH}i8", _BYTES, x, s)
             emit.add(below, emit.distance(high, x))
             emit.add(above, emit.distance(high, s))
-            emit.add(within, emit.distance(gap, marked_gap))
-            emit.add(count, builder.zext(builder.icmp_unsigned("!=", gap, nothing), _BYTES))
-            emit.add_squares(squares, gap)
-            emit.add_squares(marked_squares, marked_gap)
+            emit.add(within, emit.distance(builder.or_(x, marked), builder.or_(s, marked)))
+            emit.add(count, builder.zext(builder.icmp_unsigned("!=", x, s), _BYTES))
         vectors = [builder.load(each) for each in (below, above, within)]
-        vectors += [builder.add(*map(builder.load, each)) for each in (squares, marked_squares)]
         return emit.totals(context, signature, [*vectors, emit.wide(builder.load(count))])
 
-    result = numba.types.UniTuple(numba.int64, 6)
+    result = numba.types.UniTuple(numba.int64, 4)
+    return result(cue, row, known, marked, numba.int64, numba.int64), generate
+
+
+@intrinsic
+def _squares_of_run(
+    typing: Any, cue: Any, row: Any, known: Any, marked: Any, begin: Any, end: Any
+) -> Any:
+    """The same for the two of `squares`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        emit = _Emitter(context, builder, signature, args)
+        sums = [[emit.zeros(_HALF), emit.zeros(_HALF)] for _ in range(2)]
+        with cgutils.for_range(builder, args[5], start=args[4]) as loop:
+            x, s, known, marked = (emit.load(i, loop.index) for i in range(4))
+            ends = (emit.call(f"{each}.v{_WIDTH}i8", _BYTES, x, s) for each in ("umax", "umin"))
+            gap = builder.and_(builder.sub(*ends), known)
+            emit.add_squares(sums[0], gap)
+            emit.add_squares(sums[1], builder.and_(gap, marked))
+        vectors = [builder.add(*map(builder.load, halves)) for halves in sums]
+        return emit.totals(context, signature, vectors)
+
+    result = numba.types.UniTuple(numba.int64, 2)
     return result(cue, row, known, marked, numba.int64, numba.int64), generate
 
 
@@ -161,9 +174,17 @@ def _byte_sums(
             cue, mask, mark = cues[c], known[c], marked[c]
             for k in range(first, min(first + step, stop)):
                 for begin in range(0, length, _RUN):
-                    run = _sums_of_run(cue, rows[k], mask, mark, begin, min(begin + _RUN, length))
-                    for i in range(6):
-                        out[i, c, k] = run[i] + (out[i, c, k] if begin else 0)
+                    end = min(begin + _RUN, length)
+                    if len(out) == 2:
+                        for i, total in enumerate(
+                            _squares_of_run(cue, rows[k], mask, mark, begin, end)
+                        ):
+                            out[i, c, k] = total + (out[i, c, k] if begin else 0)
+                    else:
+                        for i, total in enumerate(
+                            _sums_of_run(cue, rows[k], mask, mark, begin, end)
+                        ):
+                            out[i, c, k] = total + (out[i, c, k] if begin else 0)
 
 
 @kernel
@@ -184,7 +205,7 @@ def _float_distances(start: int, stop: int, cues: Array, panels: Array, out: Arr
 def _float_sums(
     start: int, stop: int, cues: Array, known: Array, marked: Array, panels: Array, out: Array
 ) -> None:
-    sums = np.empty((6, _LANES))
+    sums = np.empty((4, _LANES))
     for p in range(start, stop):
         for c in range(len(cues)):
             sums[:] = 0
@@ -192,15 +213,19 @@ def _float_sums(
                 if not known[c, j]:
                     continue
                 x, counted = cues[c, j], 0.0 if marked[c, j] else 1.0
+                if len(out) == 2:
+                    for lane in range(_LANES):
+                        square = (panels[p, j, lane] - x) ** 2
+                        sums[0, lane] += square
+                        sums[1, lane] += square * (1 - counted)
+                    continue
                 for lane in range(_LANES):
                     gap = panels[p, j, lane] - x
                     sums[0, lane] += gap if gap > 0 else 0.0
                     sums[1, lane] -= gap if gap < 0 else 0.0
                     sums[2, lane] += abs(gap) * counted
-                    sums[3, lane] += gap * gap
-                    sums[4, lane] += gap * gap * (1 - counted)
-                    sums[5, lane] += 1.0 if gap else 0.0
-            for i in range(6):
+                    sums[3, lane] += 1.0 if gap else 0.0
+            for i in range(len(out)):
                 for lane in range(min(_LANES, out.shape[2] - p * _LANES)):
                     out[i, c, p * _LANES + lane] = sums[i, lane]
 
@@ -222,11 +247,19 @@ def _padded(values: Array, rows: int, columns: int) -> Array:
     return padded
 
 
+def _aligned(array: Array) -> Array:
+    """A copy of bytes that starts on a cache line, so that no load straddles two."""
+    room = np.empty(array.size + _WIDTH, np.uint8)
+    copy = room[-room.ctypes.data % _WIDTH :][: array.size].reshape(array.shape)
+    copy[:] = array
+    return copy
+
+
 def _operands(cues: Patterns, stored: Patterns) -> tuple[Array, Array]:
     """Both as bytes if they can be. Otherwise floats, and panels (panels, components, _LANES)."""
     rows = stored.cached("bytes", lambda: _as_bytes(stored.values, _ROWS))
     if rows is not None and (x := _as_bytes(cues.values)) is not None:
-        return x, rows
+        return _aligned(x), rows
 
     def panels() -> Array:
         whole = _padded(stored.values, _LANES, 1).reshape(-1, _LANES, stored.size)
@@ -249,16 +282,25 @@ def distances(cues: Patterns, stored: Patterns) -> Array:
 
 
 def all_sums(cues: Patterns, stored: Patterns, marked: Array) -> Array:
-    """(6, cues, stored): sums over the known components of six functions of the gap s − x.
+    """(4, cues, stored): sums over the known components of four functions of the gap s − x.
 
-    They are its positive part, its negative part, its size where `marked` is false, its square,
-    its square where `marked` is true, and whether there is one.
+    They are its positive part, its negative part, its size where `marked` is false, and whether
+    there is one.
     """
+    return _sums(4, cues, stored, marked)
+
+
+def squares(cues: Patterns, stored: Patterns, marked: Array) -> Array:
+    """(2, cues, stored): Σ(s − x)² over the known components, and over those that are `marked`."""
+    return _sums(2, cues, stored, marked)
+
+
+def _sums(count: int, cues: Patterns, stored: Patterns, marked: Array) -> Array:
     x, rows = _operands(cues, stored)
     known = np.ones(marked.shape, np.uint8) if cues.known is None else cues.known.values
     width = _WIDTH if x.dtype == np.uint8 else 1
-    masks = [_padded(np.uint8(255) * mask, 1, width) for mask in (known, marked)]
-    out = np.empty((6, len(cues), len(stored)))
+    masks = [_aligned(_padded(np.uint8(255) * mask, 1, width)) for mask in (known, marked)]
+    out = np.empty((count, len(cues), len(stored)))
     work = out.size * x.shape[1]
     if x.dtype == np.uint8:
         parallel(_byte_sums, len(stored), work // 16, x, *masks, rows, out)

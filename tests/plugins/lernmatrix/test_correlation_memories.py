@@ -166,7 +166,7 @@ class TestBam:
         expected = [plain_bam(weights, cue, known) for cue in cues]
         for keep in True, False:
             memory = learned("bam", x, y, keep_patterns=keep)
-            result = memory.recall(cues, known, reverse=reverse)
+            result = memory.recall(cues, known if masked else None, reverse=reverse)
             assert result.status == ["fixed"] * 5
             assert np.array_equal(result.patterns, expected)
 

@@ -4,7 +4,7 @@ import pytest
 import ecphore
 from ecphore.core import Patterns, budget
 from ecphore.plugins.lernmatrix.counting import Planes
-from ecphore.plugins.lernmatrix.kernels.differences import all_sums, distances
+from ecphore.plugins.lernmatrix.kernels.differences import all_sums, distances, squares
 from ecphore.plugins.lernmatrix.kernels.residuals import least, residuals
 from ecphore.plugins.lernmatrix.kernels.sparse import add_rows, and_of_rows, or_of_outer_products
 
@@ -20,17 +20,18 @@ def test_sums_of_differences(rng, count, size, fraction, masked):
     cues = Patterns.from_values(x)
     cues = cues.masked(Patterns.from_bits(known)) if masked else cues
     gap, mark = (stored - x[:, None].astype(float)) * known[:, None], marked[:, None]
-    terms = gap.clip(0), (-gap).clip(0), abs(gap) * ~mark, gap**2, gap**2 * mark, gap != 0
+    terms = gap.clip(0), (-gap).clip(0), abs(gap) * ~mark, gap != 0
     rows = Patterns.from_values(stored)
     assert np.array_equal(all_sums(cues, rows, marked), [term.sum(2) for term in terms])
+    assert np.array_equal(squares(cues, rows, marked), [(gap**2).sum(2), (gap**2 * mark).sum(2)])
     assert np.array_equal(distances(cues, rows), abs(gap).sum(2))
 
 
 def test_the_largest_differences_do_not_wrap():
     size = 70_001
     black, white = (Patterns.from_values(np.full((1, size), v, np.uint8)) for v in (0, 255))
-    sums = all_sums(black, white, np.ones((1, size), bool)).ravel() / size
-    assert sums.tolist() == [255, 0, 0, 255**2, 255**2, 1]
+    sums = np.vstack([each(black, white, np.ones((1, size), bool)) for each in (all_sums, squares)])
+    assert (sums.ravel() / size).tolist() == [255, 0, 0, 1, 255**2, 255**2]
 
 
 def test_least_orders_by_both_keys_and_counts_ties(rng):
