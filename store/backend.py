@@ -105,9 +105,9 @@ class Draft(ABC):
 
 def locate(location: Location) -> Backend:
     """The back end for a path or URL. Nothing is read yet."""
-    if not isinstance(location, str | os.PathLike) or not os.fspath(location):
+    text = os.fspath(location) if isinstance(location, str | os.PathLike) else ""
+    if not text or "\0" in text:
         raise StoreError(f"A knowledge base is named by a path or an s3:// URL, not {location!r}.")
-    text = os.fspath(location)
     hdf5 = text.lower().endswith((".h5", ".hdf5"))
     # pathlib turns the two slashes of a URL into one.
     if url := re.fullmatch(r"(?i)s3://?(.+)", text):
@@ -118,7 +118,7 @@ def locate(location: Location) -> Backend:
         return Bucket("s3://" + url[1].rstrip("/"))
     if re.match(r"\w+://", text):
         raise StoreError(f"{text} cannot be reached: use a local path or s3://BUCKET/NAME.")
-    path = Path(os.path.realpath(Path(text).expanduser()))
+    path = Path(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111 (~ may begin a name)
     if hdf5 or os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a closed folder)
         from .hdf5 import Hdf5File
 

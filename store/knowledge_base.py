@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar, Unpack
 
 from ..core import learning
 from ..core.config import ConfigSource, Options, load_config
-from ..core.errors import ConfigError
+from ..core.errors import ConfigError, EcphoreError
 from ..core.memory import Memory
 from ..core.model import Model
 from ..core.network import Mapper, Network
@@ -96,6 +96,8 @@ class KnowledgeBase(Memory):
         self.close()
 
     def __repr__(self) -> str:
+        with suppress(EcphoreError):
+            self._refresh()
         held = super().__repr__().partition(" ")[2].removesuffix(">")
         return f"<{type(self).__name__} {self.path}, revision {self._state.head.revision}, {held}>"
 

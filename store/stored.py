@@ -1,6 +1,5 @@
 """A stored revision as the core sees it: parts that load on first use and check themselves."""
 
-import json
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -199,8 +198,8 @@ class StoredSegment(Segment):
     def holding(self, names: set[str]) -> set[str]:
         # A search of the text rules new names out much sooner than decoding every old one.
         if "table" not in vars(self) and len(names) <= _FEW_NAMES:
-            spellings = (json.dumps(name, ensure_ascii=False) for name in names)
-            if not any(each.encode(errors="replace") in self.text for each in spellings):
+            unescaped = all(name.isprintable() and not {'"', "\\"} & set(name) for name in names)
+            if unescaped and not any(f'"{name}"'.encode() in self.text for name in names):
                 return set()
         return super().holding(names)
 
