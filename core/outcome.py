@@ -41,10 +41,11 @@ def judge(
         index = locate(patterns, network.outputs, _slack(patterns, network), found.indices[:, 0])
 
     def verified(probes: Patterns, candidates: Array) -> Array:
-        asked, verdicts = candidates >= 0, np.zeros(len(probes), bool)
-        if asked.any():
+        asked, verdicts = np.flatnonzero(candidates >= 0), np.zeros(len(probes), bool)
+        if len(asked):
+            some = probes if len(asked) == len(probes) else probes[asked]
             with blame(matcher.title):
-                verdicts[asked] = matcher.verify(network, probes[asked], candidates[asked])
+                verdicts[asked] = matcher.verify(network, some, candidates[asked])
         return verdicts
 
     if found is not None:

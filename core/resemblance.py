@@ -20,6 +20,8 @@ _LONG = 256
 def resembles(cues: Patterns, stored: Patterns, indices: Array) -> Array:
     """For each cue: is it a copy, however damaged, of `stored[index]`?"""
     scores = correlate_pairs(cues, stored, indices)
+    if scores.min() >= (0.75 if cues.binary and stored.binary else 0.9):  # beyond any doubt below
+        return np.ones(len(cues), bool)
     sizes = np.full(len(cues), cues.size) if cues.known is None else cues.known.sums
     # The best of p chance correlations passes the first term about once in a thousand cues.
     # Long patterns can afford more, which guards against their likenesses of structure.

@@ -149,6 +149,12 @@ def settle(values: Array, domains: Sequence[Domain], old: Space | None, where: W
         least, most = min(least.item(), old.range[0]), max(most.item(), old.range[1])
     for domain in domains[domains.index(old.domain) if old else 0 :]:
         if domain == "real":
+            peak = max(abs(float(least)), abs(float(most)))
+            if peak and not 1e-100 <= peak <= 1e100:  # their squares would leave float64's range
+                raise InputError(
+                    f"The largest value is {peak:g}, and must be within 1e-100 to 1e100. "
+                    "Change the unit, or preprocess with 'scale'."
+                )
             return Space(shape, domain, dtype.name)
         if domain == "levels" and least >= 0 and most <= 65535 and _whole(values):
             return Space(shape, domain, dtype.name, 0, 255 if most <= 255 else 65535)

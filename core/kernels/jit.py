@@ -5,11 +5,17 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from ..resources import listener
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+#: What the processor that numba compiles for can do, such as "+avx2".
+FEATURES: list[str] = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+#: The bytes in its vector registers. Wider vectors would push a kernel's sums out of them.
+VECTOR = 64 if "+avx512bw" in FEATURES else 32 if "+avx2" in FEATURES else 16
 
 
 class _Announcer(event.Listener):

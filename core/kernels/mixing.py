@@ -82,15 +82,45 @@ def _mix(start: int, stop: int, words: Array, weights: Array, totals: Array, out
 
 
 @kernel
+def _bars(weights: Array, loss: int, levels: Array) -> Array:
+    """What the sum over the set bits must pass in a neuron that is on, and in one that is off.
+
+    With u that sum, the field is 2u − Σweights ∓ loss. A neuron that is on needs to reach the
+    level, one that is off must pass it. Empty if u might not fit 32 bits.
+    """
+    bars = np.empty((len(weights), 2), np.int32)
+    for cue in range(len(weights)):
+        total = bound = 0
+        for weight in weights[cue]:
+            total, bound = total + weight, bound + abs(weight)
+        if bound >= 2**30:
+            return bars[:0]
+        base = min(max(levels[cue], -(2.0**32)), 2.0**32) + total
+        bars[cue, 0] = min(max(np.ceil((base + loss) / 2) - 1, -(2.0**30)), 2.0**30)
+        bars[cue, 1] = min(max(np.floor((base - loss) / 2), -(2.0**30)), 2.0**30)
+    return bars
+
+
+@kernel
 def _mix_and_fire(
-    start: int, stop: int, words: Array, weights: Array, states: Array, bars: Array, out: Array
+    start: int,
+    stop: int,
+    words: Array,
+    weights: Array,
+    states: Array,
+    bars: Array,
+    size: int,
+    out: Array,
 ) -> None:
     sums = np.empty((ROWS, 64), np.int32)
     for row in range(0, len(weights), ROWS):
         for w in range(start, stop):
             _add_where_set(words[w], weights, row, sums)
+            used = ~np.uint64(0) >> np.uint64(max(0, 64 * w + 64 - size))
             for cue in range(row, min(row + ROWS, len(weights))):
-                out[cue, w] = _above(sums, cue - row, states[cue, w], bars[0, cue], bars[1, cue])
+                out[cue, w] = used & _above(
+                    sums, cue - row, states[cue, w], bars[cue, 0], bars[cue, 1]
+                )
 
 
 def _word_major(patterns: Patterns) -> Array:
@@ -119,16 +149,10 @@ def mix_and_fire(
 
     `weights` is int32. The fields are never stored. None if they might not fit 32 bits.
     """
-    if not _fits_int32(weights, patterns):
+    bars = _bars(weights, loss, levels)
+    if not len(bars):
         return None
-    # With u the sum over the set bits, the field is 2u − Σweights ∓ loss. A neuron that is on
-    # needs to reach the level, one that is off must pass it.
-    base = levels + weights.sum(1)
-    bars = np.array([np.ceil((base + loss) / 2) - 1, np.floor((base - loss) / 2)])
-    bars = np.minimum(np.maximum(bars, -(2.0**30)), 2.0**30).astype(np.int32)
     out, words = np.empty_like(states.data), _word_major(patterns)
-    work = len(weights) * patterns.size * len(patterns) // 4
-    parallel(_mix_and_fire, len(words), work, words, weights, states.data, bars, out)
-    if patterns.size % 64:
-        out[:, -1] &= np.uint64(2 ** (patterns.size % 64) - 1)
+    work = weights.size * patterns.size // 4
+    parallel(_mix_and_fire, len(words), work, words, weights, states.data, bars, patterns.size, out)
     return Patterns(out, states.shape, True)

@@ -10,24 +10,21 @@ from typing import Any, Literal, cast
 
 import numba
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ..patterns import Array
 from ..resources import parallel
-from .jit import kernel
+from .jit import FEATURES, VECTOR, kernel
 
 Join = Literal["max", "min", "or"]
 #: "implies" is Gödel's implication less its 1: b where a > b, and otherwise no term at all.
 #: "implied" exchanges a and b.
 Pair = Literal["plus", "times", "min", "and", "implies", "implied"]
 
-_CHOSEN = numba.config.CPU_FEATURES
-_FEATURES = (binding.get_host_cpu_features().flatten() if _CHOSEN is None else _CHOSEN).split(",")
-#: A tile is _HEIGHT × _WIDTH vectors of _VECTOR bytes, as many as stay in registers.
-_VECTOR = 64 if "+avx512bw" in _FEATURES else 32 if "+avx2" in _FEATURES else 16
-_HEIGHT, _WIDTH = 4, 4 if _VECTOR == 64 else 2
+#: A tile is _HEIGHT × _WIDTH vectors of VECTOR bytes, as many as stay in registers.
+_HEIGHT, _WIDTH = 4, 4 if VECTOR == 64 else 2
 #: The bytes of `a` that are used together, so that they stay in the second-level cache.
 _BLOCK = 2**18
 #: The rows of a tall `a` that one thread takes at a time.
@@ -42,7 +39,7 @@ def product(a: Array, b: Array, join: Join, pair: Pair, start: float | None = No
     The work is done in the dtype of `b`, which must hold `a` and every term. Terms that are NaN
     are passed over. `b` is read in place if it is in C or in Fortran order.
     """
-    dtype, lanes = b.dtype, _VECTOR // b.itemsize
+    dtype, lanes = b.dtype, VECTOR // b.itemsize
     panel, (terms, width) = lanes * _WIDTH, b.shape
     along = not b.flags.c_contiguous and b.strides[0] < b.strides[1] and terms >= lanes
     if along and len(a) >= 2 * panel:  # the other loops load less, which repays transposing
@@ -106,7 +103,7 @@ def _kernel(join: Join, pair: Pair, along: bool) -> Callable[..., None]:
     def across(start: int, stop: int, a: Array, b: Array, constants: Array, out: Array) -> None:
         # As in learning. A vector holds many outputs. Their columns of b are copied together,
         # since rows that lie a power of two apart would evict each other from the cache.
-        width = _WIDTH * _VECTOR // b.itemsize
+        width = _WIDTH * VECTOR // b.itemsize
         panel = np.empty((len(b), width), b.dtype)
         strips = -(-len(a) // _STRIP)
         for share in range(start, stop):
@@ -146,7 +143,7 @@ class _Algebra:
     def plus(self, a: Any, b: Any) -> Any:
         if not self.floats:
             return self.builder.add(a, b)
-        if "+fma" not in _FEATURES:
+        if "+fma" not in FEATURES:
             return self.builder.fadd(a, b)
         # a·1 + b is the same sum, from the multipliers, which on some processors would stand idle
         # while sums and comparisons share the adders. The 1 is data, or LLVM would drop it.
@@ -202,7 +199,7 @@ def _tile(
 
     Written as LLVM vectors, because numba's loops would not keep the totals in registers.
     """
-    index, lanes = numba.int64, _VECTOR * 8 // b.dtype.bitwidth
+    index, lanes = numba.int64, VECTOR * 8 // b.dtype.bitwidth
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         left, right, given, target = (

@@ -253,3 +253,12 @@ def test_many_small_batches_make_few_segments():
         records = records.plus(Segment(Table([str(k)], [None], [k], [None]), None, None))
     assert len(records.segments) <= 10
     assert records.table.names == [str(k) for k in range(1000)]
+
+
+@pytest.mark.parametrize("unit", [1e-99, 1e99])
+def test_real_values_work_at_any_stated_size_and_are_refused_beyond(rng, unit):
+    x, memory = rng.random((3, 300)) * unit, Memory()
+    with pytest.raises(InputError, match="within 1e-100 to 1e100"):
+        memory.learn(x * unit)
+    memory.learn(x)
+    assert memory.recall(x * 0.9).match == ["0", "1", "2"]

@@ -11,14 +11,12 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from ....core import Array, Patterns, parallel
-from ....core.kernels.jit import kernel
+from ....core.kernels.jit import VECTOR, kernel
 
-# Bytes a vector. One that is wider than the registers would push the sums out of them.
-_WIDTH = 64 if "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2] else 32
+_WIDTH = max(VECTOR, 32)  # bytes a vector
 _RUN = 255  # vectors whose sums fit 32 bits, and whose counts fit a byte
 _ROWS = 4  # stored rows that share each load of a cue
 _LANES = 64  # stored patterns in a panel of floats
