@@ -58,11 +58,20 @@ class SegmentRef(msgspec.Struct, frozen=True):
     table: TextRef
     inputs: SideRef | None
     outputs: SideRef | None
+    #: For a large segment, the sorted hashes of its names.
+    index: ArrayRef | None
+
+    @property
+    def arrays(self) -> dict[str, ArrayRef]:
+        """Its arrays, by what messages call them."""
+        sides = {"patterns": self.inputs, "targets": self.outputs}
+        arrays = {title: side.array for title, side in sides.items() if side}
+        return arrays | ({"index of names": self.index} if self.index else {})
 
     @property
     def nodes(self) -> set[str]:
         """The nodes that hold it."""
-        return {self.table.node, *(side.array.node for side in (self.inputs, self.outputs) if side)}
+        return {self.table.node, *(array.node for array in self.arrays.values())}
 
 
 class Entry(msgspec.Struct, frozen=True):

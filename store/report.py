@@ -143,9 +143,8 @@ def _checks(backend: Backend, commit: Commit) -> Iterator[Callable[[], object]]:
     """A read of each part."""
     matrices = list(stored_arrays(backend, commit).values())
     for ref in commit.segments:
-        yield partial(getattr, StoredSegment(backend, ref), "text")
-        sides = {"patterns": ref.inputs, "targets": ref.outputs}
-        matrices += [StoredMatrix(backend, s.array, title) for title, s in sides.items() if s]
+        yield partial(getattr, StoredSegment(backend, ref), "table")
+        matrices += [StoredMatrix(backend, array, title) for title, array in ref.arrays.items()]
     for matrix in matrices:
         yield from (partial(matrix.read, *span) for span in matrix.tiles())
         yield matrix.check_metadata

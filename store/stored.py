@@ -1,7 +1,7 @@
 """A stored revision as the core sees it: parts that load on first use and check themselves."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,8 +26,6 @@ from .commit import (
     TextRef,
     unseal,
 )
-
-_FEW_NAMES = 8
 
 
 @dataclass(frozen=True)
@@ -71,6 +69,12 @@ def cause(error: BaseException) -> str:
 def checksum(cells: Array) -> int:
     """The CRC-32 of a tile's cells, row by row and little-endian."""
     return zlib.crc32(np.ascontiguousarray(cells, cells.dtype.newbyteorder("<")).data)
+
+
+def name_hashes(names: Iterable[str]) -> Array:
+    """The CRC-32 of each name, sorted."""
+    hashes = (zlib.crc32(name.encode(errors="replace")) for name in names)
+    return np.sort(np.fromiter(hashes, np.uint32))
 
 
 class DamagedPart(Damaged):
@@ -179,34 +183,34 @@ class StoredSegment(Segment):
             super().__init__(written.table, written.inputs, written.outputs)
 
     @cached_property
-    def text(self) -> bytes:
-        """The table as JSON."""
-        return read_text(self.backend, self.ref.table, "the names and labels")
-
-    @cached_property
     def table(self) -> Table:  # type: ignore[override]
-        return msgspec.json.decode(self.text, type=Table)
+        text = read_text(self.backend, self.ref.table, "the names and labels")
+        return msgspec.json.decode(text, type=Table)
 
     @cached_property
     def inputs(self) -> Patterns | None:  # type: ignore[override]
-        return self._load(self.ref.inputs, "patterns")
+        return self._side(self.ref.inputs, "patterns")
 
     @cached_property
     def outputs(self) -> Patterns | None:  # type: ignore[override]
-        return self._load(self.ref.outputs, "targets")
+        return self._side(self.ref.outputs, "targets")
 
     def holding(self, names: set[str]) -> set[str]:
-        # A search of the text rules new names out much sooner than decoding every old one.
-        if "table" not in vars(self) and len(names) <= _FEW_NAMES:
-            unescaped = all(name.isprintable() and not {'"', "\\"} & set(name) for name in names)
-            if unescaped and not any(f'"{name}"'.encode() in self.text for name in names):
+        # The index rules new names out without a read of all the old ones.
+        if self.ref.index and "name_set" not in vars(self):
+            known, wanted = self._index, name_hashes(names)
+            if not (known.take(known.searchsorted(wanted), mode="clip") == wanted).any():
                 return set()
         return super().holding(names)
 
-    def _load(self, side: SideRef | None, title: str) -> Patterns | None:
-        if side is None:
-            return None
-        matrix = StoredMatrix(self.backend, side.array, title)
+    @cached_property
+    def _index(self) -> Array:
+        return self._load("index of names")[0]
+
+    def _side(self, side: SideRef | None, title: str) -> Patterns | None:
+        return None if side is None else Patterns(self._load(title), side.shape, side.packed)
+
+    def _load(self, title: str) -> Array:
+        matrix = StoredMatrix(self.backend, self.ref.arrays[title], title)
         tiles = matrix.tiles()
-        cells = matrix.read(*tiles[0]) if len(tiles) == 1 else matrix[:, :]
-        return Patterns(cells, side.shape, side.packed)
+        return matrix.read(*tiles[0]) if len(tiles) == 1 else matrix[:, :]

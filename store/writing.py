@@ -22,9 +22,19 @@ from ..core.resources import parallel_map
 from ..core.state import State
 from .backend import Backend, Dataset, Draft
 from .commit import ArrayRef, Commit, Entry, SegmentRef, SideRef, Superseded, TextRef
-from .stored import Revision, StoredSegment, cause, checksum, existing, newest, read_log
+from .stored import (
+    Revision,
+    StoredSegment,
+    cause,
+    checksum,
+    existing,
+    name_hashes,
+    newest,
+    read_log,
+)
 
 _LOG_IN_COMMIT = 32
+_WORTH_AN_INDEX = 1024
 _PATTERN_TILE_BYTES = 2**22
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -59,8 +69,7 @@ def reserve(backend: Backend, state: State) -> None:
     size, kept = sum(map(_in_whole_tiles, state.arrays.values())), 0
     for segment in state.records.segments:
         if ref := _stored_in(backend, segment):
-            arrays = (side.array for side in (ref.inputs, ref.outputs) if side)
-            kept += sum(Matrix(array.shape, array.dtype).nbytes for array in arrays)
+            kept += sum(Matrix(array.shape, array.dtype).nbytes for array in ref.arrays.values())
         else:
             size += sum(s.data.nbytes for s in (segment.inputs, segment.outputs) if s is not None)
     backend.reserve(size, kept)
@@ -141,9 +150,7 @@ class _Writer:
             for i, segment in enumerate(state.records.segments)
         ]
         arrays = {
-            name: self._array(
-                name if name == "weights" else f"array{i}", matrix, self.mapper, "Learning"
-            )
+            name: self._array(name if name == "weights" else f"array{i}", matrix, "Learning")
             for i, (name, matrix) in enumerate(state.arrays.items())
         }
         return Commit(state.head, segments, arrays, *self._log(entries))
@@ -162,7 +169,15 @@ class _Writer:
             self._text(f"table{number}", segment.table),
             self._side(f"inputs{number}", segment.inputs),
             self._side(f"outputs{number}", segment.outputs),
+            self._index(f"index{number}", segment.table.names),
         )
+
+    def _index(self, role: str, names: list[str]) -> ArrayRef | None:
+        if len(names) < _WORTH_AN_INDEX:
+            return None
+        matrix = Loaded(name_hashes(names)[None])
+        matrix.tile = matrix.shape
+        return self._array(role, matrix)
 
     def _text(self, role: str, document: object) -> TextRef:
         try:
@@ -181,15 +196,15 @@ class _Writer:
         # As even as can be, since HDF5 gives the last tile the room of a whole one.
         count = -(-matrix.nbytes // _PATTERN_TILE_BYTES)
         matrix.tile = -(-len(patterns) // count), matrix.shape[1]
-        return SideRef(self._array(role, matrix, parallel_map, ""), patterns.shape, patterns.binary)
+        return SideRef(self._array(role, matrix), patterns.shape, patterns.binary)
 
-    def _array(self, role: str, matrix: Matrix, mapper: Mapper, title: str) -> ArrayRef:
+    def _array(self, role: str, matrix: Matrix, title: str = "") -> ArrayRef:
         node, dtype, spans = self.prefix + role, matrix.dtype.name, matrix.tiles()
         (rows, columns), (height, width) = matrix.shape, matrix.tile
         tile = min(rows, height), min(columns, width)
         dataset = self.draft.array(node, matrix.shape, dtype, tile)
-        if isinstance(matrix, Loaded):  # nothing to compute, so nothing to send to a cluster
-            mapper = parallel_map
+        # What is already computed is not worth sending to a cluster.
+        mapper: Mapper = parallel_map if isinstance(matrix, Loaded) else self.mapper
         if self.draft.shared:
             sums = list(mapper(partial(_write_tile, matrix, dataset), spans, title))
         else:
