@@ -25,7 +25,7 @@ from .results import Change
 from .space import Layout, Space, settle
 from .state import Head, State
 
-#: With `weights` unset, a store keeps no larger matrix of a rule that factors.
+#: With `weights` unset, a store keeps only a smaller matrix of a rule that factors.
 MATRIX_LIMIT = 2 * 2**30
 
 
@@ -173,7 +173,7 @@ def add(state: State, new: Segment, spaces: Layout, matrix_limit: int, relearn: 
         size = sum(Matrix(spec.shape, spec.dtype).nbytes for spec in specs.values())
         form = (
             "factored"
-            if not specs or (learner.factors and keep and size > matrix_limit)
+            if not specs or (learner.factors and keep and size >= matrix_limit)
             else "matrix"
         )
     head = amend(head, layout=layout, weights=form, serial=head.serial + new.count)

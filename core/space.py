@@ -150,10 +150,11 @@ def settle(values: Array, domains: Sequence[Domain], old: Space | None, where: W
     for domain in domains[domains.index(old.domain) if old else 0 :]:
         if domain == "real":
             peak = max(abs(float(least)), abs(float(most)))
-            if peak and not 1e-100 <= peak <= 1e100:  # their squares would leave float64's range
+            if peak and not 1e-100 <= peak <= 1e100:
+                row = abs(values).reshape(len(values), -1).max(1).argmax()
                 raise InputError(
-                    f"The largest value is {peak:g}, and must be within 1e-100 to 1e100. "
-                    "Change the unit, or preprocess with 'scale'."
+                    f"{where(row)} holds the largest value, {peak:g}, which must be within 1e-100 "
+                    "to 1e100, or squares vanish or overflow. Preprocess with 'scale'."
                 )
             return Space(shape, domain, dtype.name)
         if domain == "levels" and least >= 0 and most <= 65535 and _whole(values):

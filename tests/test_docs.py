@@ -56,7 +56,7 @@ def test_help_examples_are_well_formed_and_the_reference_has_every_option():
     for command, arguments in cli._COMMANDS.items():
         examples = commands(command.__doc__)
         assert {cli.parser().parse_args(each).command for each in examples} == {command}
-        (row,) = re.findall(rf"^\| `{command.__name__}\b.*", reference, re.M)
+        (row,) = re.findall(rf"^\| `{command.__name__} .*", reference, re.M)
         assert re.findall(r"--[\w-]+", row) == re.findall(r"--[\w-]+", arguments)
 
 

@@ -35,7 +35,7 @@ def test_autoassociative_recall_is_perfect(x, kind):
     assert found.dtype == x.dtype and np.array_equal(found, x)
 
 
-@pytest.mark.parametrize("value", [0, -1, 1e200])
+@pytest.mark.parametrize("value", [0, -1, 1e-200])
 def test_values_without_a_ratio_are_refused(value):
     with pytest.raises(ecphore.EcphoreError, match=r"Pattern 1 holds .* positive"):
         learned([[1, 2], [3, value]])

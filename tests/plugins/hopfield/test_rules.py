@@ -60,7 +60,7 @@ FORMULAS = [
 cases = st.tuples(st.integers(1, 12), st.sampled_from([2, 7, 33, 65]), st.integers(0, 999))
 
 
-@pytest.mark.parametrize(("learner", "formula"), FORMULAS, ids=str)
+@pytest.mark.parametrize(("learner", "formula"), FORMULAS)
 @given(cases, st.integers(0, 12))
 def test_weights_follow_the_formula_however_the_batches_fall(learner, formula, case, cut):
     x = random_signs(*case, on=0.3)
@@ -74,7 +74,7 @@ def test_weights_follow_the_formula_however_the_batches_fall(learner, formula, c
         assert np.array_equal(at_once.weights(), in_two.weights())
 
 
-@pytest.mark.parametrize(("learner", "formula"), FORMULAS[:5], ids=str)
+@pytest.mark.parametrize(("learner", "formula"), FORMULAS[:5])
 def test_weights_follow_the_formula_across_tiles(learner, formula):
     x = random_signs(5, 1100, on=0.3)
     np.testing.assert_allclose(learned(x, learner).weights(), formula(x), atol=1e-9)
