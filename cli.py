@@ -178,7 +178,11 @@ def _config(args: Args, stored: dict[str, Any] | None) -> dict[str, Any]:
 
 
 def _reading(args: Args) -> dict[str, Any]:
-    return {"label_column": args.label_column, "stacked": args.stacked, "preprocess": not args.no_preprocess}
+    return {
+        "label_column": args.label_column,
+        "stacked": args.stacked,
+        "preprocess": not args.no_preprocess,
+    }
 
 
 _FLAG: dict[str, Any] = {"action": "store_true"}

@@ -4,10 +4,8 @@ import argparse
 import os
 import shutil
 import statistics
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,19 +13,9 @@ import numpy as np
 import ecphore
 from ecphore.core.resources import format_size
 
-from .harness import Command, Contest, Job, case, cli, python, random_bits, retinas, signs
+from .harness import Command, Contest, Job, case, cli, python, random_bits, retinas, scratch, signs
 
 Row = tuple[str, str]
-
-
-@cache
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="ecphore-")
-
-
-def scratch(name: str) -> Path:
-    """A free path that is removed when the process ends."""
-    return Path(tempfile.mkdtemp(dir=_scratch().name)) / name
 
 
 @case("Add 12 retinas to the 16384² `hebb` matrix in Zarr")

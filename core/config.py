@@ -142,21 +142,25 @@ def compose(
     given = load_config(source, options, registry)
     if source is not None or stored is None:
         return apply_settings(given, settings)
-    base = _tidy(stored)
-    learner = apply_settings(overlay(base, given), settings)["learner"]["name"]
-    if learner != base["learner"]["name"]:
-        base = _for_another_learner(base, learner, registry)
-    return apply_settings(overlay(base, given), settings)
+    learner = apply_settings(overlay(_tidy(stored), given), settings)["learner"]["name"]
+    return apply_settings(overlay(inherited(stored, learner, registry), given), settings)
 
 
-def _for_another_learner(config: Config, name: str, registry: Registry) -> Config:
-    """A config less the companions that its old learner brought, or that `name` cannot take."""
-    old = registry.entries("learner").get(config["learner"]["name"])
-    dropped = {"weights"}
-    for key in config.keys() & COMPONENTS[1:]:
-        brought = old is None or config[key]["name"] == getattr(old.record.factory, key)
-        if brought or getattr(registry.entry("learner", name).record.factory, key) is None:
-            dropped.add(key)
+def inherited(stored: Config, learner: str, registry: Registry) -> Config:
+    """What a memory with `learner` takes over from a stored config.
+
+    Another learner brings its own recaller and threshold, since its fields have another scale.
+    """
+    config = _tidy(stored)
+    if learner == config["learner"]["name"]:
+        return config
+    old, matcher = (
+        registry.entries("learner").get(config["learner"]["name"]),
+        config["matcher"]["name"],
+    )
+    dropped = {"recaller", "threshold", "weights"}
+    if not registry.has("matcher", matcher) or (old and matcher == old.record.factory.matcher):
+        dropped.add("matcher")
     return {key: value for key, value in config.items() if key not in dropped}
 
 

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from msgspec.structs import replace as amend
 
 from ..core import learning
-from ..core.config import Config, ConfigSource, Options, describe, load_config, overlay
+from ..core.config import Config, ConfigSource, Options, describe, inherited, load_config, overlay
 from ..core.errors import ConfigError, InputError, StoreError
 from ..core.lesson import read_lesson
 from ..core.matrix import Matrix
@@ -124,17 +124,11 @@ def _copy(
 
 def _new_config(head: Head, given: Config, registry: Registry) -> Config:
     """The stored config with the given keys, less what only suited the old learner."""
-    stored = {key: value for key, value in head.config.items() if value is not None}
-    name, matcher = stored["learner"]["name"], stored["matcher"]["name"]
-    old = registry.entry("learner", name).record.factory if registry.has("learner", name) else None
-    if given.get("learner", {}).get("name", name) != name:
-        dropped = {"recaller", "threshold", "weights"}
-        if not registry.has("matcher", matcher) or (old and matcher == old.matcher):
-            dropped.add("matcher")
-        stored = {key: value for key, value in stored.items() if key not in dropped}
-    elif old is None:
+    old = head.config["learner"]["name"]
+    learner = given.get("learner", {}).get("name", old)
+    if learner == old and not registry.has("learner", old):
         restore_model(head, registry)  # raises, with the package to install
-    return overlay(stored, given)
+    return overlay(inherited(head.config, learner, registry), given)
 
 
 def _carried_over(original: _Original, empty: State) -> State:

@@ -109,7 +109,9 @@ def test_another_config_is_refused_but_can_be_copied_to(cli, eyes):
     assert all(word in error for word in ("hebb", "storkey", "copy"))
     assert "Copied 2 patterns" in cli("copy", "kb.zarr", "new.h5", "--learner", "storkey")
     config = ecphore.open("new.h5").config
-    assert (config["learner"]["name"], config["threshold"]["block"]) == ("storkey", 4)
+    assert (config["learner"]["name"], config["threshold"]["name"]) == ("storkey", "zero")
+    cli("copy", "kb.zarr", "wide.h5", "--set", "threshold.source=learned")
+    assert ecphore.open("wide.h5").config["threshold"]["block"] == 4
     assert "Copied 1 pattern" in cli("copy", "kb.zarr", "early.zarr", "--at", 1)
 
 

@@ -94,10 +94,8 @@ def test_a_malformed_setting_is_refused(setting):
         apply_settings({}, [setting])
 
 
-def test_another_learner_keeps_what_the_user_chose_but_brings_its_own_companions(registry):
-    stored = Memory(preprocess="binarize", threshold="midpoint").config
+def test_another_learner_keeps_the_preparation_but_brings_its_own_companions(registry):
+    stored = Memory("retina", threshold="midpoint").config
     config = Memory(compose(None, {"learner": "hebb"}, [], stored, registry)).config
-    assert (config["recaller"]["name"], config["threshold"]["name"]) == ("sync", "midpoint")
-    assert config["preprocess"] == stored["preprocess"]
-    config = Memory(compose(None, {"learner": "morphological"}, [], stored, registry)).config
-    assert config["threshold"] is None
+    assert (config["recaller"]["name"], config["threshold"]["name"]) == ("sync", "zero")
+    assert (config["preprocess"], config["matcher"]) == (stored["preprocess"], stored["matcher"])
