@@ -34,7 +34,9 @@ def measure(case: Case) -> tuple[str, bool]:
     rival = min(times, key=times.__getitem__)
     theirs = times[rival] * contest.scale
     ratio = theirs / ours
-    verdict = "DISAGREE" if not agreed else "met" if ratio >= case.target else "**missed**"
+    verdict = "none"
+    if case.target is not None:
+        verdict = f"{case.target:.3g}× {'met' if ratio >= case.target else '**missed**'}"
     cells = [
         case.work,
         duration(ours),
@@ -42,7 +44,7 @@ def measure(case: Case) -> tuple[str, bool]:
         rival + (" (scaled from a sample)" if contest.scale != 1 else ""),
         duration(theirs),
         f"{float(f'{ratio:.2g}'):g}×",
-        f"{case.target:.3g}× {verdict}",
+        verdict if agreed else "ANSWERS DISAGREE",
     ]
     return f"| {' | '.join(cells)} |", agreed
 

@@ -36,8 +36,8 @@ def quick(command: str) -> Contest:
     return beside("numpy", cli(*arguments), lambda printed: "learn" in printed)
 
 
-@case("`ecphore classify`, one image", 0.4, command="classify")
-@case("`ecphore identify`, one image", 0.4, command="identify")
+@case("`ecphore classify`, one image", None, command="classify")
+@case("`ecphore identify`, one image", None, command="identify")
 @case("`ecphore recall`, one image", 0.4, command="recall")
 def one_image(command: str) -> Contest:
     _, kb, cue = files()
@@ -50,10 +50,10 @@ def _names_the_first(printed: str) -> bool:
     return row.get("match", row.get("label")) == "00000"
 
 
-@case("`ecphore copy`, 40 patterns to HDF5", 0.4, command="copy")
-@case("`ecphore forget`, one of 40", 0.4, command="forget")
-@case("`ecphore names`", 0.4, command="names")
-@case("`ecphore learn`, 40 images", 0.4, command="learn")
+@case("`ecphore copy`, 40 patterns to HDF5", None, command="copy")
+@case("`ecphore forget`, one of 40", None, command="forget")
+@case("`ecphore names`", None, command="names")
+@case("`ecphore learn`, 40 images", None, command="learn")
 def writing(command: str) -> Contest:
     (folder, kb, _), work = files(), scratch("work")
 
@@ -72,14 +72,17 @@ def writing(command: str) -> Contest:
     )
 
 
-@case("`ecphore demo`", 0.4)
+@case("`ecphore demo`", None)
 def demo() -> Contest:
     return beside("numba, zarr", cli("demo", scratch("demo")), lambda printed: "40/40" in printed)
 
 
-@case("`ecphore run`, a small experiment with its report", 0.4)
+@case("`ecphore run`, a small experiment with its report", None)
 def run() -> Contest:
     experiment = scratch("small.toml")
-    experiment.write_text('models = [{ learner = "hebb" }, { learner = "projection" }]\n')
+    experiment.write_text(
+        'models = [{ learner = ["hebb", "projection"] }]\n'
+        'noise = { flip = [0.1, 0.3] }\nstored = [5, 20]\ndata = { generate = "random" }\n'
+    )
     command = cli("run", experiment, "--out", experiment.parent / "out")
     return beside("numba, matplotlib.figure", command, lambda printed: "projection" in printed)

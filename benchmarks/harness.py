@@ -34,17 +34,17 @@ class Contest:
 
 @dataclass
 class Case:
-    """A row of the table. `target` is the least ratio of the rival's time to ours."""
+    """A row of the table. `target` is the least ratio of the rival's time to ours, if any."""
 
     work: str
-    target: float
+    target: float | None
     build: Callable[[], Contest]
 
 
 CASES: list[Case] = []
 
 
-def case(work: str, target: float = 2, **arguments: Any) -> Callable[[Any], Any]:
+def case(work: str, target: float | None = 2, **arguments: Any) -> Callable[[Any], Any]:
     """Enrol a function that sets up a Contest from `arguments`. Stack it for several sizes."""
 
     def enrol(build: Callable[..., Contest]) -> Callable[..., Contest]:

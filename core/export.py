@@ -18,7 +18,7 @@ from .files import Formats, walk
 from .patterns import Array
 from .pictures import as_mask, is_colour, white
 from .registry import Registry, default_registry
-from .space import _two_levels
+from .space import two_levels
 
 if TYPE_CHECKING:
     from .memory import Memory
@@ -190,7 +190,7 @@ def _as_pictures(patterns: Array) -> Array | None:
     colour = is_colour(patterns)
     if patterns.ndim != 3 and not colour:
         return None
-    if _two_levels(patterns) is not None:
+    if two_levels(patterns) is not None:
         return (patterns > 0) * np.uint8(255) if colour else patterns > 0
     if patterns.dtype != np.uint8 and (colour or patterns.dtype != np.uint16):
         return None

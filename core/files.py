@@ -85,7 +85,7 @@ def _patterns_among(files: list[Path], root: Path, formats: Formats) -> list[Pat
 
     files = [path for path in files if path in formats and not hidden(path)]
     # Rows and pictures cannot share a memory, so a table among pictures describes them.
-    tables = [path for path in files if ".csv" in formats[path].suffixes]
+    tables = {path for path in files if ".csv" in formats[path].suffixes}
     pictures = sum(".png" in formats[path].suffixes for path in files)
     return [path for path in files if path not in tables] if pictures > len(tables) else files
 

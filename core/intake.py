@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -13,14 +14,16 @@ from .columns import Columns, check_labels
 from .contracts import Contents, Preprocessor, Reading
 from .errors import EcphoreError, InputError, PluginError, blame
 from .files import PatternFile, find_files
+from .matrix import spans
 from .patterns import Array
 from .pictures import harmonise
 from .registry import Registry
-from .resources import parallel_map
-from .space import Label, Space, _two_levels
+from .resources import parallel_map, progress
+from .space import Label, Space, two_levels
 
 #: An array (count, *shape), a list of patterns, or paths of files and folders.
 Source = Any
+_SHARE = 2**17
 
 
 @dataclass(frozen=True)
@@ -165,7 +168,10 @@ def as_paths(source: Source) -> list[str | os.PathLike[str]]:
 
 
 def apply_steps(steps: Sequence[Preprocessor], batch: Array) -> Array:
-    """A batch after each preprocessor in turn."""
+    """A batch after each preprocessor in turn. A large one goes in shares that fit the cache."""
+    if steps and len(batch) > 1 and batch.size > 2 * _SHARE:
+        shares = [batch[span] for span in spans(len(batch), max(1, _SHARE // batch[0].size))]
+        return np.concatenate(list(parallel_map(partial(apply_steps, steps), shares)))
     for step in steps:
         with blame(step.title):
             result = np.asarray(step.apply(_read_only(batch)))
@@ -286,7 +292,14 @@ def _from_files(
     origins: list[PatternFile] = []
     labels: list[Label | None] = []
     parts: list[_Part] = []
-    for file, (contents, own) in zip(files, parallel_map(read, files, "Reading"), strict=True):
+    # Small files are read mostly in Python, where threads only get in each other's way.
+    small = all(file.path.is_file() and file.path.stat().st_size < 4096 for file in files[:8])
+    results = (
+        progress(map(read, files), len(files), "Reading")
+        if small
+        else parallel_map(read, files, "Reading")
+    )
+    for file, (contents, own) in zip(files, results, strict=True):
         own = own or prepare(file, columns.align(file.path, contents))
         for part in own:
             part.row = len(origins)
@@ -329,7 +342,7 @@ def _stack(parts: Sequence[_Part], intake: Intake) -> Array:
     if len(batches) == 1:
         return batches[0]
     values = np.concatenate(batches)
-    if _two_levels(values) is None and all(_two_levels(each) is not None for each in batches):
+    if two_levels(values) is None and all(two_levels(each) is not None for each in batches):
         return values > 0  # masks from files in different encodings
     return values
 

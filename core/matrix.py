@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .patterns import Array, Patterns
-from .resources import parallel_map, require_memory
+from .resources import parallel_map, require_memory, threads
 
 Span = tuple[slice, slice]
+Touch = tuple[slice, Any, slice]
 _TILE_CELLS = 2**20
 _BAND_CELLS = 2**24
 
@@ -94,18 +95,21 @@ class Matrix:
         )
         cells = np.empty((len(rows), len(columns)), self.dtype)
 
-        def copy(parts: tuple[tuple[slice, Any, slice], ...]) -> None:
-            (row_span, row_pick, row_place), (column_span, column_pick, column_place) = parts
-            tile = self.read(row_span, column_span)
-            cells[row_place, column_place] = tile[row_pick][:, column_pick]
+        def copy(run: list[tuple[Touch, Touch]]) -> None:
+            for (row_span, row_pick, row_place), (column_span, column_pick, column_place) in run:
+                tile = self.read(row_span, column_span)
+                cells[row_place, column_place] = tile[row_pick][:, column_pick]
 
-        across = self._touched(1, columns)
-        tiles = [(down, each) for down in self._touched(0, rows) for each in across]
-        for _ in parallel_map(copy, tiles):
+        down, across = self._touched(0, rows), self._touched(1, columns)
+        runs = [[(band, each) for each in across] for band in down]
+        # Threads that fill the same rows wait for each other's fresh pages, so each gets a band.
+        if len(runs) < 4 * threads():
+            runs = [[tile] for run in runs for tile in run]
+        for _ in parallel_map(copy, runs):
             pass
         return cells[_reorder(keys[0], rows, wanted[0]), _reorder(keys[1], columns, wanted[1])]
 
-    def _touched(self, axis: int, indices: Array) -> list[tuple[slice, Any, slice]]:
+    def _touched(self, axis: int, indices: Array) -> list[Touch]:
         """Each tile that sorted `indices` meet: its span, their place in it and in the result."""
         touched = []
         for span in self.spans(axis):

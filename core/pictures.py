@@ -20,6 +20,11 @@ def luma(batch: Array) -> Array:
     if batch.dtype.kind == "f":
         red, green, blue = (batch[..., channel] for channel in range(3))
         return green + 0.299 * (red - green) + 0.114 * (blue - green)  # exact where all are equal
+    if batch.dtype == np.uint8 and batch.size > 2**16:
+        from PIL import Image
+
+        strip = Image.fromarray(batch.reshape(-1, *batch.shape[2:]))
+        return np.array(strip.convert("L")).reshape(batch.shape[:3])
     # In whole numbers, with Pillow's weights, so that no processor rounds differently.
     wide = np.uint32 if batch.dtype in (bool, np.uint8, np.uint16) else np.int64
     grey = np.full(batch.shape[:3], 2**15, wide)

@@ -95,12 +95,12 @@ def nearest(cues: Patterns, stored: Patterns, top: int = 1) -> tuple[Array, Arra
         indices[span], scores[span] = best(_contenders(cues[span], stored, top), top)
     if not stored.binary and cues.known is None:
         # Rounding can rank a near copy above an exact one.
-        for cue in np.flatnonzero(scores[:, 0] > 1 - 1e-9):
-            if not np.array_equal(
-                stored.data[indices[cue, 0]], row := cues[cue : cue + 1].values[0]
-            ):
-                for copy in np.flatnonzero((stored.data == row).all(1))[:1]:
-                    indices[cue] = [copy, *indices[cue][indices[cue] != copy]][:top]
+        near = np.flatnonzero(scores[:, 0] > 1 - 1e-9)
+        rows = cues[near].values
+        inexact = (stored.data[indices[near, 0]] != rows).any(1)
+        for cue, row in zip(near[inexact], rows[inexact], strict=True):
+            for copy in np.flatnonzero((stored.data == row).all(1))[:1]:
+                indices[cue] = [copy, *indices[cue][indices[cue] != copy]][:top]
     return indices, scores
 
 

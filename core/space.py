@@ -70,7 +70,7 @@ class Space(msgspec.Struct, frozen=True):
     def encode_cues(self, values: Array, domains: Sequence[Domain], where: Where) -> Patterns:
         """Cues, which may stray from the learned values as far as the learner's domains allow."""
         low, high = self.range
-        if self.domain == "binary" and _two_levels(values) is not None:
+        if self.domain == "binary" and two_levels(values) is not None:
             return _pack(values)
         if self.domain == "real":
             return Patterns.from_values(values.view(np.uint8) if values.dtype == bool else values)
@@ -140,7 +140,7 @@ def settle(values: Array, domains: Sequence[Domain], old: Space | None, where: W
     """The first of `domains` that holds both `values` and all that was learned in `old`."""
     shape = values.shape[1:]
     if "binary" in domains and (old is None or old.domain == "binary"):
-        levels = _two_levels(values)
+        levels = two_levels(values)
         if levels is not None:
             return _binary(shape, values.dtype, levels, old)
     dtype = values.dtype if old is None else np.result_type(values.dtype, old.dtype)
@@ -181,10 +181,12 @@ def _binary(
     return Space(shape, "binary", np.result_type(old.dtype, dtype).name, low, high)
 
 
-def _two_levels(values: Array) -> tuple[int | None, int | None] | None:
+def two_levels(values: Array) -> tuple[int | None, int | None] | None:
     """Off and on, if `values` is in a binary encoding. A level that it leaves open is None."""
     if values.dtype == bool:
         return 0, 1
+    if values.size > 2**16 and two_levels(values.flat[:: values.size // 1021]) is None:
+        return None  # most graded batches show it in a sample
     least, most = values.min().item(), values.max().item()
     fits = [pair for pair in _BINARY if least in pair and most in pair]
     if values.dtype.kind == "u":
@@ -213,7 +215,7 @@ def _misfit(values: Array, wanted: str, where: Where, high: int = 1) -> InputErr
     suspects = (
         i
         for i, row in enumerate(flat)
-        if _two_levels(row) is None and (high == 1 or row.min() < 0 or row.max() > high)
+        if two_levels(row) is None and (high == 1 or row.min() < 0 or row.max() > high)
     )
     row = next(suspects, None)
     place, found = ("The batch", flat) if row is None else (where(row), flat[row])

@@ -99,13 +99,25 @@ def _shared(
                     target[j] = np.int32(scale) * source[j] + offset + offsets[j]
 
 
+@kernel
+def _shared_in_one_word(
+    start: int, stop: int, a: Array, b: Array, scale: int, down: Array, across: Array, out: Array
+) -> None:
+    words = b.ravel()
+    for row in range(start * ROWS, min(stop * ROWS, len(a))):
+        target, word, offset = out[row], a[row, 0], down[row]
+        for j in range(len(target)):
+            target[j] = scale * popcount(word & words[j]) + offset + across[j]
+
+
 def _affine_counts(
     a: Patterns, b: Patterns, scale: int, down: Array, across: Array, dtype: Any
 ) -> Array:
     out = np.empty((len(a), len(b)), dtype)
     work = out.size * (a.data.shape[1] + 2)
     offsets = down.astype(np.int32), across.astype(np.int32)
-    parallel(_shared, -(-len(a) // ROWS), work, a.data, panels(b), scale, *offsets, out)
+    count = _shared_in_one_word if a.size <= 64 else _shared  # with no sums to hold, write at once
+    parallel(count, -(-len(a) // ROWS), work, a.data, panels(b), scale, *offsets, out)
     return out
 
 

@@ -131,32 +131,43 @@ def corrected(raw: Array, extra: LowRank, states: Patterns) -> Array:
 def _storkey_pass(
     start: int, stop: int, weights: Array, x: Array, u: Array, keep: float, coming: Array, h: Array
 ) -> None:
-    """W ← keep·W + x·uᵀ + u·xᵀ off the diagonal, and then h = W·coming, in some columns.
+    """W ← keep·W + x·uᵀ + u·xᵀ above the diagonal; the rows of `h` then add up to W·coming.
 
-    Each h sums down its column, in an order that neither threads nor vector widths change.
+    Every sum has a fixed order, so that neither threads nor vector widths change a digit.
     """
-    xs, us, hs = x[start:stop], u[start:stop], h[start:stop]
-    hs[:] = 0
-    for i in range(len(weights)):
-        row, xi, ui, ci = weights[i, start:stop], x[i], u[i], coming[i]
-        own = start <= i < stop
-        before = hs[i - start] if own else 0.0
-        for j in range(len(row)):
-            row[j] = keep * row[j] + (xi * us[j] + ui * xs[j])
-            hs[j] += ci * row[j]
-        if own:
-            row[i - start], hs[i - start] = 0.0, before
+    terms = np.empty(len(x))
+    for share in range(start, stop):
+        h[share] = 0
+        for i in range(share, len(x) - 1, len(h)):
+            row, xi, ui, ci = weights[i, i + 1 :], x[i], u[i], coming[i]
+            xs, us, cs, hs = x[i + 1 :], u[i + 1 :], coming[i + 1 :], h[share, i + 1 :]
+            for j in range(len(row)):
+                row[j] = weight = keep * row[j] + (xi * us[j] + ui * xs[j])
+                hs[j] += ci * weight
+                terms[j] = cs[j] * weight
+            length = len(row)
+            while length > 1:  # halve the terms by adding pairs, which vectorises in any width
+                half = length // 2
+                low, high = terms[:half], terms[length - half : length]
+                for j in range(half):
+                    low[j] += high[j]
+                length -= half
+            h[share, i] += terms[0]
 
 
 def storkey(weights: Array, patterns: Patterns) -> None:
     """Learn the patterns one by one. With h = Wx, Δwᵢⱼ = (xᵢxⱼ − xᵢhⱼ − hᵢxⱼ + 2wᵢⱼ)/N."""
-    size = patterns.size
-    x, u, h, keep = np.zeros(size), np.zeros(size), np.zeros(size), 1.0
+    size, work = patterns.size, 4 * weights.size
+    x, u, h, keep = np.zeros(size), np.zeros(size), np.zeros((16, size)), 1.0
     for span in spans(len(patterns), 256):
         for coming in patterns[span].signs.astype(np.float64):
-            parallel(_storkey_pass, size, 4 * weights.size, weights, x, u, keep, coming, h)
-            x, u, keep = coming, (coming / 2 - h) / size, 1 + 2 / size
-    parallel(_storkey_pass, size, 4 * weights.size, weights, x, u, keep, x, h)
+            parallel(_storkey_pass, len(h), work, weights, x, u, keep, coming, h)
+            x, u, keep = coming, (coming / 2 - h.sum(0)) / size, 1 + 2 / size
+    parallel(_storkey_pass, len(h), work, weights, x, u, keep, x, h)
+    for span in spans(size, 128):  # mirror the upper half
+        weights[span, : span.start] = weights[: span.start, span].T
+        upper = np.triu(weights[span, span], 1)
+        weights[span, span] = upper + upper.T
 
 
 @kernel

@@ -19,8 +19,9 @@ class TwoRail(Preprocessor):
                 f"'two-rail' takes bits, not values from {batch.min():g} to {batch.max():g}. "
                 "Put 'binarize' or 'johnson-mobius' before it."
             )
-        bits = batch > 0
-        return np.stack([bits, ~bits], -1).reshape(*batch.shape[:-1], -1)
+        # As two bytes, 256 reads (0, 1) and 1 reads (1, 0).
+        rails = 256 - np.multiply(batch > 0, 255, dtype="<u2", casting="unsafe", order="C")
+        return rails.astype("<u2", copy=False).view(bool)
 
     def invert(self, batch: Array) -> Array:
         rails = _words("two-rail", batch, 2)
@@ -62,7 +63,9 @@ class JohnsonMobius(Preprocessor):
         require_memory(
             (batch.size + 8) * length, f"A code of {length} bits a value", "Put 'quantize' first."
         )
-        return (batch[..., None] >= np.arange(length, 0, -1)).reshape(*batch.shape[:-1], -1)
+        codes = np.lib.stride_tricks.sliding_window_view(np.arange(2 * length) >= length, length)
+        rows = np.minimum(batch, np.float64(length)).clip(0).astype(np.intp)
+        return codes[rows].reshape(*batch.shape[:-1], -1)
 
     def invert(self, batch: Array) -> Array:
         return (_words("johnson-mobius", batch, self._length()) > 0).sum(-1)

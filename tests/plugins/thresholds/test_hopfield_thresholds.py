@@ -88,6 +88,6 @@ def test_an_oracles_results_are_marked():
     assert memory.recall(np.eye(4), reference=np.eye(4)).rows()[0]["oracle"] is True
 
 
-def test_midpoint_lies_between_the_two_levels():
+def test_midpoint_lies_between_thetwo_levels():
     fields = np.array([[100, 102, 98, 100, 300], [5, 5, 5, 5, 5]])
     assert Midpoint().cut(fields, None).tolist() == [[200], [0]]
