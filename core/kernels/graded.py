@@ -1,51 +1,45 @@
 """Kernels that compare graded patterns without making float copies of them."""
 
-from functools import partial
 
 import numpy as np
 
 from ..patterns import Array, Patterns
 from ..resources import parallel
-from .jit import kernel
+from .jit import dot, kernel
 
 #: Components that are compared before asking whether two patterns can still be equal.
 _RUN = 64
 
 
-@partial(kernel, reassociate=True)
-def _deviate(values: Array, lag: int, out: Array) -> tuple[float, float]:
-    size, total, squares = len(values), 0.0, 0.0
+@kernel
+def _deviate(values: Array, lag: int, ones: Array, out: Array) -> tuple[float, float]:
+    size = len(values)
     for j in range(size):
         out[j] = values[j]
-        total += out[j]
     if lag:
         for target, source in ((out[lag:size], values), (out[:lag], values[size - lag :])):
             for j in range(len(target)):
                 target[j] -= source[j]
-    mean = 0.0 if lag else total / size
+    mean = 0.0 if lag else dot(ones, out) / size
     for j in range(size):
         out[j] -= mean
-        squares += out[j] * out[j]
-    return mean, squares
+    return mean, dot(out[:size], out)
 
 
-@partial(kernel, reassociate=True)
+@kernel
 def _moments(
     start: int, stop: int, a: Array, b: Array, indices: Array, shifts: Array, lag: int, out: Array
 ) -> None:
     size = a.shape[1]
-    x, twice = np.empty(size), np.empty(2 * size)
+    x, twice, ones = np.empty(size), np.empty(2 * size), np.ones(size)
     for row in range(start, stop):
-        out[row, 0], out[row, 2] = _deviate(a[row], lag, x)
-        out[row, 1], out[row, 3] = _deviate(b[indices[row]], lag, twice)
+        out[row, 0], out[row, 2] = _deviate(a[row], lag, ones, x)
+        out[row, 1], out[row, 3] = _deviate(b[indices[row]], lag, ones, twice)
         again = twice[size:]
         for j in range(size):
             again[j] = twice[j]
         for s in range(len(shifts)):
-            y, total = twice[shifts[s] :], 0.0
-            for j in range(size):
-                total += x[j] * y[j]
-            out[row, 4 + s] = total
+            out[row, 4 + s] = dot(x, twice[shifts[s] :])
 
 
 def moments(a: Patterns, b: Patterns, indices: Array, shifts: Array, lag: int = 0) -> Array:
@@ -63,9 +57,9 @@ def moments(a: Patterns, b: Patterns, indices: Array, shifts: Array, lag: int = 
 @kernel
 def _standardise(start: int, stop: int, a: Array, low: float, high: float, out: Array) -> None:
     size = a.shape[1]
-    x = np.empty(size)
+    x, ones = np.empty(size), np.ones(size)
     for row in range(start, stop):
-        mean, squares = _deviate(a[row], 0, x)
+        mean, squares = _deviate(a[row], 0, ones, x)
         shift = (low + high - 2 * mean) / (size + 2)  # by which the anchors move the mean
         ends = low - mean - shift, high - mean - shift
         gain, unit = 1 / np.sqrt(squares + size * shift**2 + ends[0] ** 2 + ends[1] ** 2), out[row]

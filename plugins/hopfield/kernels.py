@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core import Array, LowRank, Network, Patterns, parallel, spans
 from ...core.kernels.bits import overlaps
-from ...core.kernels.jit import kernel
+from ...core.kernels.jit import dot, kernel
 
 #: Float fields are rounded to multiples of 1/_GRID. Closer than that to a threshold is a tie.
 _GRID = 2.0**26
@@ -135,7 +135,6 @@ def _storkey_pass(
 
     Every sum has a fixed order, so that neither threads nor vector widths change a digit.
     """
-    terms = np.empty(len(x))
     for share in range(start, stop):
         h[share] = 0
         for i in range(share, len(x) - 1, len(h)):
@@ -144,15 +143,7 @@ def _storkey_pass(
             for j in range(len(row)):
                 row[j] = weight = keep * row[j] + (xi * us[j] + ui * xs[j])
                 hs[j] += ci * weight
-                terms[j] = cs[j] * weight
-            length = len(row)
-            while length > 1:  # halve the terms by adding pairs, which vectorises in any width
-                half = length // 2
-                low, high = terms[:half], terms[length - half : length]
-                for j in range(half):
-                    low[j] += high[j]
-                length -= half
-            h[share, i] += terms[0]
+            h[share, i] += dot(row, cs)
 
 
 def storkey(weights: Array, patterns: Patterns) -> None:

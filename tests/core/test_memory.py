@@ -229,6 +229,9 @@ for learner, recaller in [("hebb", None), ("hebb", "async"), ("storkey", None), 
     result = memory.recall(cues, max_steps=5)
     for part in (result.patterns, result.steps, memory.weights(), memory.identify(cues, 3).scores):
         digest.update(np.asarray(part).tobytes())
+grey = ecphore.Memory()
+grey.learn(rng.random(x.shape))
+digest.update(grey.identify(grey.patterns() + cues, 3).scores.tobytes())
 print(digest.hexdigest())
 """
 

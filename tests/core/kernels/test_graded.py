@@ -1,8 +1,10 @@
+import numba
 import numpy as np
 import pytest
 
 from ecphore.core import Patterns
 from ecphore.core.kernels.graded import copies, moments
+from ecphore.core.kernels.jit import dot
 
 
 @pytest.mark.parametrize("lag", [0, 5])
@@ -27,3 +29,9 @@ def test_copies_are_found_within_the_slack_and_exact_ones_first(rng):
     patterns = np.array([stored[0] + 1e-9, stored[2], stored[1], wrong_at_the_end])
     assert copies(patterns, stored, 1e-6).tolist() == [0, 2, 1, -1]
     assert copies(patterns, stored, 0).tolist() == [-1, 2, 1, -1]
+
+
+@pytest.mark.parametrize("size", [0, 1, 31, 32, 33, 200])
+def test_dot_equals_numpy(rng, size):
+    a, b = rng.normal(size=size), rng.normal(size=size + 3)
+    assert numba.njit(lambda a, b: dot(a, b))(a, b) == pytest.approx(a @ b[:size], abs=1e-12)
