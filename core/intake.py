@@ -192,6 +192,8 @@ def _read_only(array: Array) -> Array:
 
 def numbers(source: Source, noun: str) -> Array:
     """`source` as a plain numeric array."""
+    if isinstance(mask := getattr(source, "mask", None), np.ndarray) and mask.any():
+        raise InputError(f"{noun}s cannot have masked values. For cues, give a mask as `known`.")
     try:
         array = source.toarray() if hasattr(source, "toarray") else np.asarray(source)
         if array.dtype.kind == "O" or array.dtype == np.longdouble:

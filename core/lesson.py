@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -53,6 +54,12 @@ def read_lesson(
     count = len(inputs.values)
     if "classes" in learner.modes and labels is None and _is_column(y, count) and not as_paths(x):
         y, labels = None, y
+    if not as_paths(x) and _is_column(y, count):
+        first = as_list(y)[0]
+        if isinstance(first, str) and not Path(first).suffix:
+            raise InputError(
+                f"y holds targets, not text such as {first!r}. Give classes as labels."
+            )
     mode = _mode(state, y is not None)
     outputs = None
     if y is not None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike
 
 from .patterns import Array, Patterns
@@ -26,13 +27,14 @@ def spans(length: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
-class Matrix:
+class Matrix(NDArrayOperatorsMixin):
     """A read-only matrix that slices like an ndarray, and reads only the tiles it must.
 
-    A subclass implements `read`.
+    Operators load all of it. A subclass implements `read`.
     """
 
     ndim = 2
+    __hash__ = object.__hash__
 
     def __init__(self, shape: tuple[int, int], dtype: DTypeLike) -> None:
         self.shape, self.dtype = shape, np.dtype(dtype)
@@ -80,6 +82,12 @@ class Matrix:
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.asarray(self[:, :], dtype)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if any(isinstance(each, Matrix) for each in options.get("out", ())):
+            return NotImplemented
+        arrays = (np.asarray(each) if isinstance(each, Matrix) else each for each in inputs)
+        return getattr(ufunc, method)(*arrays, **options)
 
     def __getitem__(self, key: Any) -> Any:
         keys = [slice(None) if k is ... else k for k in (key if isinstance(key, tuple) else (key,))]

@@ -1,6 +1,5 @@
 """Kernels that compare graded patterns without making float copies of them."""
 
-
 import numpy as np
 
 from ..patterns import Array, Patterns

@@ -8,6 +8,7 @@ from msgspec import Meta
 from ...core import (
     Answer,
     Array,
+    ConfigError,
     Learner,
     Network,
     Patterns,
@@ -75,6 +76,8 @@ class Attention(Recaller):
     def recall(self, query: Query) -> Answer:
         network, levels = query.network, query.levels()
         y = network.outputs
+        if not y.binary and (levels is None or levels.any()):
+            raise ConfigError("Thresholds cut binary outputs, and this memory's are graded.")
         # A stored pattern comes through any threshold between its two levels unchanged.
         untouched = not y.binary or (levels is not None and bool((abs(levels) < 1).all()))
         if getattr(network.learner, "beta", 0) is None and untouched:

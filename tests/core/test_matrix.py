@@ -53,3 +53,8 @@ def test_weights_too_large_for_memory_can_be_sliced_but_not_loaded(rng):
 def test_a_sequential_matrix_that_cannot_fit_is_refused_at_once():
     with pytest.raises(LimitError, match=r"TiB of memory.*resize"):
         Memory(learner="storkey").learn(np.ones((1, 1_000_000), bool))
+
+
+def test_operators_act_on_the_cells():
+    assert (Loaded(np.zeros((2, 2))) == 0).all()
+    assert (2 * Loaded(np.eye(2)) @ [1, 2]).tolist() == [2, 4]

@@ -265,3 +265,14 @@ def test_real_values_work_at_any_stated_size_and_are_refused_beyond(rng, unit):
         memory.learn(x * unit)
     memory.learn(x)
     assert memory.recall(x * 0.9).match == ["0", "1", "2"]
+
+
+def test_what_would_be_ignored_or_misread_is_refused(rng):
+    x, memory = rng.random((2, 9)), Memory()
+    with pytest.raises(InputError, match="Give classes as labels"):
+        memory.learn(x, ["setosa", "virginica"])
+    with pytest.raises(InputError, match="masked values"):
+        memory.learn(np.ma.masked_less(x, 0.5))
+    memory.learn(x)
+    with pytest.raises(ConfigError, match="Thresholds cut binary outputs"):
+        memory.recall(x, threshold="regional")
