@@ -43,7 +43,7 @@ def measure(case: Case) -> tuple[str, bool]:
         format_size(peak_memory(contest.ours)),
         rival + (" (scaled from a sample)" if contest.scale != 1 else ""),
         duration(theirs),
-        f"{float(f'{ratio:.2g}'):g}×",
+        f"{float(f'{ratio:.3g}' if 1 <= ratio < 10 else f'{ratio:.2g}'):g}×",
         verdict if agreed else "ANSWERS DISAGREE",
     ]
     return f"| {' | '.join(cells)} |", agreed

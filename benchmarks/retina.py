@@ -1,6 +1,6 @@
 """Measure every figure in docs/retina.md.
 
-    python benchmarks/retina.py [ridb] [chase] [forty] [large] [speed]
+    python -m benchmarks.retina [ridb] [chase] [forty] [large] [speed]
 
 The first three need ECPHORE_DATA, a folder that holds ridb/, chase_db1/ and hrf/.
 """

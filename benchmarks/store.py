@@ -93,15 +93,10 @@ def growth() -> Iterator[Row]:
 
 def commands() -> Iterator[Row]:
     """The command line on the 40 retinas."""
-    path, file, cue = scratch("eyes.zarr"), scratch("eyes.npy"), scratch("cue.npy")
+    path, file = scratch("eyes.zarr"), scratch("eyes.npy")
     np.save(file, retinas())
-    np.save(cue, retinas()[:1])
     learn = cli("learn", path, file, "--learner", "hebb", "--stacked")
     yield "`ecphore learn` of the 16384² `hebb` matrix into Zarr", _spent(learn)
-    times = medians(cli("recall", path, cue), python("import numba, zarr"), rounds=7)
-    yield "`ecphore recall` from it, against importing numba and zarr", against(*times)
-    times = medians(cli("info", path), python("import numpy"), rounds=7)
-    yield "`ecphore info`, against importing NumPy", against(*times)
 
 
 def out_of_core() -> Iterator[Row]:
