@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -42,7 +43,9 @@ class _Display(Listener):
 
 @contextmanager
 def _display() -> Iterator[None]:
-    with ExitStack() as stack, listening(_Display(stack)):
+    with ExitStack() as stack, listening(_Display(stack)), warnings.catch_warnings():
+        # Pillow warns about a damaged file just before our error names it.
+        warnings.filterwarnings("ignore", module="PIL")
         yield
 
 
