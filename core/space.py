@@ -151,7 +151,7 @@ def settle(values: Array, domains: Sequence[Domain], old: Space | None, where: W
         if domain == "real":
             peak = max(abs(float(least)), abs(float(most)))
             if peak and not 1e-100 <= peak <= 1e100:
-                row = abs(values).reshape(len(values), -1).max(1).argmax()
+                row = int(abs(values).reshape(len(values), -1).max(1).argmax())
                 raise InputError(
                     f"{where(row)} holds the largest value, {peak:g}, which must be within 1e-100 "
                     "to 1e100, or squares vanish or overflow. Preprocess with 'scale'."

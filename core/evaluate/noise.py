@@ -64,7 +64,7 @@ def _occlusion(x: Array, level: float, ends: _Range, rng: Rng) -> Array:
 
 def _shift(x: Array, level: float, ends: _Range, rng: Rng) -> Array:
     angle = rng.uniform(0, 2 * math.pi)
-    heading = (math.sin(angle), math.cos(angle)) if x.ndim > 1 else (rng.choice([-1, 1]),)
+    heading = (math.sin(angle), math.cos(angle)) if x.ndim > 1 else (float(rng.choice([-1, 1])),)
     for axis, part in enumerate(heading):
         length = x.shape[axis]
         step = int(np.clip(round(level * part), -length, length))
