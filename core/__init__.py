@@ -31,7 +31,7 @@ from .learner import ArraySpec, Band, Batch, Learner, LowRank, Merge, Tile, int_
 from .matrix import Loaded, Matrix, spans
 from .network import Network
 from .patterns import Array, Patterns
-from .pictures import as_mask, faces_left, is_colour, luma, white
+from .pictures import as_mask, cut_at_mid_grey, faces_left, is_colour, luma, white
 from .query import Query, iterate
 from .resemblance import resembles
 from .resources import budget, parallel, parallel_map, require_memory
@@ -84,6 +84,7 @@ __all__ = [
     "budget",
     "column_key",
     "correlate",
+    "cut_at_mid_grey",
     "faces_left",
     "hookimpl",
     "int_type",

@@ -25,7 +25,7 @@ class Columns:
 
     names: tuple[str, ...] | None
 
-    def align(self, path: Path, contents: Contents) -> Contents:
+    def align(self, path: Path | str, contents: Contents) -> Contents:
         """A file's contents with its columns in this order."""
         if (given := contents.columns) is None:
             return contents

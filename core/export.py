@@ -88,7 +88,7 @@ def save_recall(
     Answers that are inputs of the memory have its preprocessors undone as far as they can be.
     """
     state, protect = memory._read(lambda state: state), list(protect)
-    patterns, columns, traces = result.patterns, None, []
+    patterns, columns, traces = result.patterns, state.head.target_columns, []
     if reverse or (state.head.layout is not None and state.head.layout.mode == "auto"):
         patterns, columns = memory.restore(patterns), state.head.columns
     if result.states is not None:

@@ -126,6 +126,8 @@ def _tell_apart(files: dict[str, PatternFile]) -> list[PatternFile]:
             longer = [path.relative_to(common) for path in paths]
             if len({path.with_suffix("") for path in longer}) == len(paths):
                 longer = [path.with_suffix("") for path in longer]
+            elif len({path.parent for path in paths}) == 1:
+                longer[0] = longer[0].with_suffix("")  # it may have been learned so, when alone
             for key, below in zip(map(str, paths), longer, strict=True):
                 files[key] = replace(files[key], name=_name(below))
     return list(files.values())

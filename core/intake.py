@@ -105,11 +105,13 @@ def gather(source: Source, wanted: Wanted, finite: bool = True) -> Intake:
     while (i := min(part.done for part in parts)) < len(steps):
         waiting = [part for part in parts if part.done == i]
         alike = len({(part.values.dtype, part.values.ndim) for part in waiting}) == 1
-        steps[i] = _fitted(steps[i], _stack(waiting if alike else _harmonised(waiting), intake))
+        steps[i] = _fitted(
+            steps[i], _stack(waiting if alike else _harmonised(waiting, intake), intake)
+        )
         for part in waiting:
             part.values, part.done = apply_steps(steps[i : i + 1], part.values), i + 1
             _advance(part, steps, fit=True)
-    intake.values = _stack(_harmonised(parts, wanted.space, wanted.binary), intake)
+    intake.values = _stack(_harmonised(parts, intake, wanted), intake)
     shape = intake.values.shape[1:]
     if wanted.space is not None and shape != wanted.space.shape:
         raise InputError(
@@ -151,13 +153,14 @@ def _fitted(step: Preprocessor, batch: Array) -> Preprocessor:
     return fitted
 
 
-def _harmonised(
-    parts: list[_Part], space: Space | None = None, binary: bool = False
-) -> list[_Part]:
-    """The parts, with those from picture files brought to one form."""
-    if not any(part.picture for part in parts):
+def _harmonised(parts: list[_Part], intake: Intake, wanted: Wanted | None = None) -> list[_Part]:
+    """The parts, with those from picture files brought to one form: the memory's, if wanted."""
+    found = [part for part in parts if part.picture]
+    if not found:
         return parts
-    pictures = iter(harmonise([part.values for part in parts if part.picture], space, binary))
+    form = (wanted.space, wanted.binary, wanted.learning) if wanted else (None, False, False)
+    batches = [part.values for part in found]
+    pictures = iter(harmonise(batches, *form, lambda i: intake.where(found[i].row)))
     return [replace(part, values=next(pictures)) if part.picture else part for part in parts]
 
 
@@ -198,7 +201,7 @@ def numbers(source: Source, noun: str) -> Array:
         array = source.toarray() if hasattr(source, "toarray") else np.asarray(source)
         if array.dtype.kind == "O" or array.dtype == np.longdouble:
             array = array.astype(np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{noun}s must be arrays of numbers, or paths: {error}.") from None
     if array.dtype.kind not in "biuf" or array.ndim == 0:
         got = repr(source) if array.ndim == 0 else f"an array of {array.dtype}"
@@ -218,17 +221,26 @@ def _from_arrays(source: Source, wanted: Wanted, finite: bool) -> tuple[Intake, 
         array = numbers(source, noun)
         parts = [_Part(array[None] if _is_single(array, wanted) else array)]
     intake = Intake(parts[0].values, noun)
+    header = getattr(source, "columns", None)  # a data frame's, which counts as a table's
+    if header is not None and all(isinstance(name, str) for name in header):
+        columns = Columns(wanted.reading.columns)
+        table = columns.align("The data frame", Contents([parts[0].values], columns=list(header)))
+        parts[0].values, intake.columns = table.batches[0], columns.names
     for part in parts:
         _start(part, wanted, finite, lambda row, first=part.row: intake.where(first + row))  # type: ignore[misc]
     return intake, parts
 
 
 def _ragged(patterns: Sequence[Any]) -> bool:
+    """Whether a list's patterns differ in shape or, if they are pictures, in type."""
+
+    def form(pattern: Any) -> object:
+        if isinstance(pattern, np.ndarray):
+            return pattern.shape, pattern.dtype if pattern.ndim > 1 else None
+        return (len(pattern),), None
+
     sized = all(isinstance(pattern, np.ndarray | list | tuple) for pattern in patterns)
-    return (
-        sized
-        and len({getattr(pattern, "shape", None) or (len(pattern),) for pattern in patterns}) > 1
-    )
+    return sized and len(set(map(form, patterns))) > 1
 
 
 def _is_single(array: Array, wanted: Wanted) -> bool:

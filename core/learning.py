@@ -38,19 +38,23 @@ def learn(state: State, lesson: Lesson, overwrite: bool, matrix_limit: int) -> t
     if changed and not overwrite:
         raise InputError(
             f"The name {changed[0]!r}{_and_more(changed)} is already known, with other content. "
-            "Use another name, or --replace (replace=True)."
+            "To keep both, rename one or learn the folder above them; else use --replace "
+            "(replace=True)."
         )
     if len(repeated) == new.count:
         return before, Change(repeated=repeated, skipped=lesson.x.skipped)
     if repeated:
         same = set(repeated)
         new = new.take([row for row, name in enumerate(new.table.names) if name not in same])
-    fitted = state.head.fitted or [as_choice(step) for step in lesson.x.steps or state.preprocess]
+    fitted = state.head.fitted or [as_choice(step) for step in lesson.x.steps] or None
     columns = state.head.columns or lesson.x.columns
+    targets = state.head.target_columns or (lesson.y.columns if lesson.y else None)
     if changed:
         state = _remove(state, changed)
     state = add(state, new, layout, matrix_limit, relearn=_rescaled(before, layout))
-    head = amend(state.head, revision=revision, fitted=fitted, columns=columns)
+    head = amend(
+        state.head, revision=revision, fitted=fitted, columns=columns, target_columns=targets
+    )
     return replace(state, head=head), Change(new.table.names, repeated, changed, lesson.x.skipped)
 
 
@@ -65,7 +69,7 @@ def forget(state: State, names: Sequence[str]) -> tuple[State, Change]:
         )
     if not names:
         return state, Change()
-    smaller = _remove(state, names)
+    smaller = narrowed(_remove(state, names))
     head = amend(smaller.head, revision=state.head.revision + 1)
     return replace(smaller, head=head), Change(removed=names)
 
@@ -88,19 +92,54 @@ def _make_room(state: State, lesson: Lesson) -> tuple[State, Layout]:
         return state, layout
     if not state.head.config["keep_patterns"]:
         raise patterns_not_kept(f"Widening the learned values to {inputs.domain}")
+    return replace(state, records=_recoded(state.records, old, layout)), layout
 
+
+def _recoded(records: Records, old: Layout, new: Layout) -> Records:
     def recoded(side: Patterns | None, source: Space, target: Space) -> Patterns | None:
-        return None if side is None else target.encode(source.decode(side))
+        if side is None or not target.rescales(source):
+            return side
+        if source.mixed and len(source.shape) < 2:
+            raise InputError(
+                "Earlier rows in different encodings, such as 0/1 and ±1, were all stored as bits, "
+                "so graded rows cannot join them. Learn all the rows in one batch, in a new memory."
+            )
+        values = source.decode(side)
+        masks = source.mixed or values.dtype == bool or source.range[1] > 1
+        if masks and source.domain == "binary" and len(source.shape) > 1 and target.high:
+            values = (values > 0) * np.asarray(target.high, target.dtype)  # on stays white
+        return target.encode(values)
 
-    records = Records(
+    return Records(
         Segment(
             each.table,
-            recoded(each.inputs, old.inputs, inputs),
-            recoded(each.outputs, old.outputs, outputs),
+            recoded(each.inputs, old.inputs, new.inputs),
+            recoded(each.outputs, old.outputs, new.outputs),
         )
-        for each in state.records.segments
+        for each in records.segments
     )
-    return replace(state, records=records), layout
+
+
+def narrowed(state: State) -> State:
+    """A state in the spaces that its patterns need, now that those which widened them are gone."""
+    old, records, domains = state.head.layout, state.records, state.model.learner.domains
+    if old is None:
+        return state
+
+    def needed(space: Space, side: Patterns | None) -> Space:
+        if side is None or space.domain == "binary" or domains == ("real",):
+            return space
+        return settle(space.decode(side), domains, None, str)
+
+    inputs = needed(old.inputs, records.inputs)
+    outputs = inputs if old.mode == "auto" else needed(old.outputs, records.outputs)
+    spaces = Layout(inputs, outputs, old.mode, 0)
+    if not _rescaled(state, spaces):
+        return state
+    records = _recoded(records, old, spaces)
+    layout = _counted(spaces, None, Segment.join(records.segments))
+    arrays = _relearned(state, records, layout) if state.arrays else {}
+    return State(amend(state.head, layout=layout), state.model, records, arrays)
 
 
 def _rescaled(state: State, layout: Layout) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from .contracts import Reading
 from .errors import InputError
 from .intake import Intake, Source, Wanted, as_paths, gather, numbers
-from .space import Label, Mode
+from .space import Label, Mode, two_levels
 from .state import State
 
 
@@ -45,7 +45,7 @@ def read_lesson(
         "Pattern",
         layout.inputs if layout else None,
         state.preprocess if preprocess else (),
-        fit=layout is None,
+        fit=state.head.fitted is None,
         binary=learner.domains == ("binary",),
         reading=replace(reading or Reading(), columns=state.head.columns),
         learning=True,
@@ -69,11 +69,15 @@ def read_lesson(
             else y
         )
         space = layout.outputs if layout else None
-        unlabelled = replace(wanted.reading, label_column=None, columns=None)
+        unlabelled = replace(wanted.reading, label_column=None, columns=state.head.target_columns)
         outputs = gather(
             y, replace(wanted, noun="Target", space=space, steps=(), reading=unlabelled)
         )
         outputs = paired(inputs, outputs)
+    if layout is not None and learner.domains != ("binary",):
+        for side, space in ((inputs, layout.inputs), (outputs, layout.outputs)):
+            if side and (space.domain != "binary" or two_levels(side.values) is None):
+                side.values = space.on_scale(side.values)
     return Lesson(inputs, outputs, _names(names, inputs), _labels(labels, label_from, inputs), mode)
 
 
@@ -105,7 +109,7 @@ def _mode(state: State, has_targets: bool) -> Mode:
 def paired(inputs: Intake, outputs: Intake) -> Intake:
     """Targets or references in the inputs' order.
 
-    Files pair by name. Arrays pair by position, as do two single files, unless both name the same
+    Files pair by name. Arrays pair by position, as do two single files, unless both name their
     rows.
     """
     given, offered, noun = inputs.names, outputs.names, outputs.noun.lower()
@@ -114,7 +118,13 @@ def paired(inputs: Intake, outputs: Intake) -> Intake:
             return _taken(outputs, _by_name(inputs, given, offered, noun))
         keys = [name.removeprefix(inputs.files[0].name) for name in given]
         rows = {name.removeprefix(outputs.files[0].name): row for row, name in enumerate(offered)}
-        if set(keys) == set(rows):
+        plain = [f"#{row + 1}" for row in range(max(len(keys), len(rows)))]
+        named = all(len(each) > 1 and list(each) != plain[: len(each)] for each in (keys, rows))
+        if named and (missing := [key for key in keys if key not in rows]):
+            raise InputError(
+                f"{outputs.files[0].path} has no {noun} for the row {missing[0][1:]!r}."
+            )
+        if named or set(keys) == set(rows):
             return _taken(outputs, [rows[key] for key in keys])
     if len(outputs.values) != len(inputs.values):
         raise InputError(

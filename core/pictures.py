@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .errors import InputError
 from .patterns import Array
-from .space import Space
+from .space import Space, Where
 
 
 def is_colour(batch: Array) -> bool:
@@ -60,30 +61,52 @@ def faces_left(batch: Array) -> Array:
     return middle[:, :, :quarter].sum(rest) > middle[:, :, -quarter:].sum(rest)
 
 
-def harmonise(batches: Sequence[Array], space: Space | None, binary: bool) -> list[Array]:
+def harmonise(
+    batches: Sequence[Array], space: Space | None, binary: bool, learning: bool, where: Where
+) -> list[Array]:
     """Pictures at one depth, that of `space` if it has one, and in colour if any of them is.
 
     For a binary memory they are cut at mid-grey. Masks become 0 and 255, so that they can share a
-    memory with grey pictures.
+    memory with grey pictures. Cues yield to the memory's form; what is to be learned must not
+    lose its content by that. `where` names a batch.
     """
-    if any(batch.dtype not in (bool, np.uint8, np.uint16) for batch in batches):
-        return list(batches)  # a preprocessor has chosen the values
+    result = list(batches)
+    # Floats are left alone: a preprocessor or a scientific format has chosen their values.
+    plain = [i for i, each in enumerate(batches) if each.dtype in (bool, np.uint8, np.uint16)]
     colour = space is not None and len(space.shape) == 3 and space.shape[2] == 3
-    if binary:
-        batches = [batch if colour else luma(batch) for batch in batches]
-        batches = [batch if batch.dtype == bool else _cut(batch) for batch in batches]
-    depth = np.result_type(np.uint8, *(batch.dtype for batch in batches))
+    if not colour and (binary or (space is not None and not learning)):
+        result = [luma(each) for each in result]
+    for i in plain if binary else ():
+        grey, result[i] = result[i], cut_at_mid_grey(result[i])
+        if learning and result[i].min() == result[i].max() and grey.min() != grey.max():
+            raise InputError(
+                f"{where(i)} is blank when cut at mid-grey: its values run from {grey.min()} to "
+                f"{grey.max()}. Preprocess with 'binarize', and give that a threshold."
+            )
+    depth = np.result_type(np.uint8, *(result[i].dtype for i in plain))
     if space is not None and space.domain != "binary" and space.dtype in ("uint8", "uint16"):
         depth = np.dtype(space.dtype)
-    colour = colour or any(map(is_colour, batches))
-    batches = [_at_depth(batch, depth) for batch in batches]
-    if space is not None and space.domain == "unit" and space.range == (0, 1):
-        batches = [batch / white(depth) for batch in batches]
-    return [np.repeat(b[..., None], 3, 3) if colour and b.ndim == 3 else b for b in batches]
+    for i in plain:
+        if learning and result[i].itemsize > depth.itemsize and (result[i] % 257).any():
+            raise InputError(
+                f"{where(i)} has 16 bits a value, and this memory holds 8. Convert the file, or "
+                "learn all the files in one batch, in a new memory."
+            )
+        result[i] = _at_depth(result[i], depth)
+    colour = colour or any(map(is_colour, result))
+    return [np.repeat(b[..., None], 3, 3) if colour and b.ndim == 3 else b for b in result]
 
 
-def _cut(batch: Array) -> Array:
-    return batch > (0 if batch.max() == 1 else white(batch.dtype) // 2)
+def cut_at_mid_grey(batch: Array) -> Array:
+    """8- or 16-bit pictures as bool. One of two colours is cut between them, however dark."""
+    if batch.dtype == bool:
+        return batch
+    bits, axes = batch > white(batch.dtype) // 2, tuple(range(1, batch.ndim))
+    for k in np.flatnonzero(bits.all(axes) | ~bits.any(axes)):
+        least, most = batch[k].min(), batch[k].max()
+        if (least < most or most == 1) and ((batch[k] == least) | (batch[k] == most)).all():
+            bits[k] = batch[k] == most
+    return bits
 
 
 def _at_depth(batch: Array, depth: np.dtype) -> Array:

@@ -43,7 +43,9 @@ def read_cues(
     state, space = network.state, network.layout.inputs
     steps = state.preprocess if preprocess and not network.reverse else ()
     binary = space.domain == "binary"
-    reading = replace(reading, columns=None if network.reverse else state.head.columns)
+    reading = replace(
+        reading, columns=state.head.target_columns if network.reverse else state.head.columns
+    )
     wanted = Wanted(state.model.registry, "Cue", space, steps, binary=binary, reading=reading)
     intake = gather(source, wanted, finite=known is None)
     mask = None if known is None else _mask(known, intake.values.shape, state.model.registry)

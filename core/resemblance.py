@@ -19,7 +19,7 @@ _LONG = 256
 
 def resembles(cues: Patterns, stored: Patterns, indices: Array) -> Array:
     """For each cue: is it a copy, however damaged, of `stored[index]`?"""
-    scores = correlate_pairs(cues, stored, indices)
+    scores = _likeness(cues, stored, indices)
     if scores.min() >= (0.75 if cues.binary and stored.binary else 0.9):  # beyond any doubt below
         return np.ones(len(cues), bool)
     sizes = np.full(len(cues), cues.size) if cues.known is None else cues.known.sums
@@ -45,12 +45,28 @@ def resembles(cues: Patterns, stored: Patterns, indices: Array) -> Array:
     return verdicts
 
 
+def _likeness(cues: Patterns, stored: Patterns, indices: Array) -> Array:
+    """The pairs' correlation. In long graded patterns it is plain Pearson, unless they are flat:
+    one far-out stored value would otherwise set anchors beside which all others look alike.
+    """
+    if stored.binary or cues.size < _LONG:
+        return correlate_pairs(cues, stored, indices)
+    others = stored[indices]
+    scores = _shifted(cues, others, np.zeros(1, int))[:, 0]
+    lows, highs = others.data.min(1), others.data.max(1)
+    if (flat := lows == highs).any():
+        scores[flat] = correlate_pairs(cues[flat], stored, indices[flat])
+    return scores
+
+
 def _peak(a: Patterns, b: Patterns, noise: Array) -> Array:
     """The correlation as a z-score against the same pair at small shifts."""
-    pixel, step, shifts = _shifts(a.shape)
+    pixel, step, shifts, tilts = _shifts(a.shape)
     # Grey pictures are smooth, and their identity lies in their edges.
     scores = _shifted(a, b, shifts, 0 if b.binary else 2 * step * pixel)
-    return (scores[:, 0] - scores[:, 1:].mean(1)) / np.maximum(scores[:, 1:].std(1), noise)
+    # A large blot, such as a covered half, tilts the scores without being evidence either way.
+    null = scores[:, 1:] - (scores[:, 1:, None] * tilts).sum(1) @ tilts.T
+    return (scores[:, 0] - null.mean(1)) / np.maximum(null.std(1), noise)
 
 
 def _signal(a: Patterns, b: Patterns, noise: Array) -> Array:
@@ -65,14 +81,19 @@ def _signal(a: Patterns, b: Patterns, noise: Array) -> Array:
 
 
 @cache
-def _shifts(shape: tuple[int, ...]) -> tuple[int, int, Array]:
-    """The components a pixel, the pixels a step, and shifts of the flat pattern: 0, then 40."""
+def _shifts(shape: tuple[int, ...]) -> tuple[int, int, Array, Array]:
+    """The components a pixel, the pixels a step, and shifts of the flat pattern: 0, then 40.
+
+    Last come those 40 along each axis, as unit vectors.
+    """
     if len(shape) < 2 or min(shape[:2]) < 16:
-        return 1, 1, np.r_[0, 4:24, -23:-3]
+        along = np.r_[4:24, -23:-3]
+        return 1, 1, np.r_[0, along], along[:, None] / np.linalg.norm(along)
     pixel, step = math.prod(shape[2:]), max(2, round(min(shape[:2]) / 64))
     down, across = np.mgrid[-3:4, -3:4]
     ring = np.maximum(abs(down), abs(across)) >= 2
-    return pixel, step, np.r_[0, (down[ring] * shape[1] + across[ring]) * step * pixel]
+    shifts = np.r_[0, (down[ring] * shape[1] + across[ring]) * step * pixel]
+    return pixel, step, shifts, np.stack([down[ring], across[ring]], 1) / np.linalg.norm(down[ring])
 
 
 def _edges(patterns: Patterns, shift: int) -> Patterns:
@@ -97,12 +118,12 @@ def _shifted(a: Patterns, b: Patterns, shifts: Array, lag: int = 0) -> Array:
 
         mine, theirs = a.sums[:, None] * 1.0, b.sums[:, None] * 1.0
         products = rolled_ones(a, b, shifts) - mine * theirs / size
-        squares = mine * (1 - mine / size) * theirs * (1 - theirs / size)
+        lengths = np.sqrt(mine * (1 - mine / size) * theirs * (1 - theirs / size))
     elif not (a.binary or b.binary) and a.known is None and b.known is None:
         from .kernels.graded import moments
 
         sums = moments(a, b, np.arange(len(a)), shifts, lag).T
-        products, squares = sums[:, 4:], sums[:, 2:3] * sums[:, 3:4]
+        products, lengths = sums[:, 4:], np.sqrt(sums[:, 2:4]).prod(1, keepdims=True)
     else:
         if lag:
             a, b = _edges(a, lag), _edges(b, lag)
@@ -110,5 +131,5 @@ def _shifted(a: Patterns, b: Patterns, shifts: Array, lag: int = 0) -> Array:
         twice = np.hstack([y, y])
         products = np.stack([np.vecdot(x, twice[:, s : s + size]) for s in shifts % size], 1)
         share = 1 if a.known is None or b.known is not None else a.known.sums / size
-        squares = (np.vecdot(x, x) * np.vecdot(y, y) * share)[:, None]
-    return products / np.sqrt(np.maximum(squares, 1e-300))
+        lengths = (np.sqrt(np.vecdot(x, x) * share) * np.sqrt(np.vecdot(y, y)))[:, None]
+    return products / np.maximum(lengths, 1e-300)

@@ -27,7 +27,8 @@ class Space(msgspec.Struct, frozen=True):
     """The shape and encoding of one side of a memory.
 
     `low` and `high` are the user's numbers for off and on (binary), for 0 and 1 (unit), or the
-    range (levels). A binary level stays None until a pattern has shown it.
+    range (levels). A binary level stays None until a pattern has shown it. For real pictures,
+    `high` is white, if their values show it.
     """
 
     shape: tuple[int, ...]
@@ -35,6 +36,8 @@ class Space(msgspec.Struct, frozen=True):
     dtype: str
     low: int | None = None
     high: int | None = None
+    #: Whether bits have come in more than one encoding, so that their numbers are lost.
+    mixed: bool = False
 
     @property
     def size(self) -> int:
@@ -57,7 +60,22 @@ class Space(msgspec.Struct, frozen=True):
 
     def rescales(self, old: "Space") -> bool:
         """Whether patterns encoded in `old` would mean something else here."""
-        return self.domain != old.domain or (self.domain != "binary" and self.range != old.range)
+        ranged = self.domain in ("levels", "unit")
+        return self.domain != old.domain or (ranged and self.range != old.range)
+
+    def on_scale(self, values: Array) -> Array:
+        """Pictures on this side's scale. White is 1 in bool and floats, and else the type's top."""
+        if len(self.shape) < 2 or self.high is None:
+            return values
+        if self.high > 1 and values.dtype == bool:
+            return values * np.min_scalar_type(self.high).type(self.high)
+        floats = values.dtype.kind == "f" and self.domain != "levels"
+        if self.high > 1 and floats and values.min() >= 0 and values.max() <= 1:
+            return values * self.high
+        deep = values.dtype in (np.uint8, np.uint16) and self.domain != "binary"
+        if self.high == 1 and deep and values.max() > 1:
+            return values / np.iinfo(values.dtype).max
+        return values
 
     def encode(self, values: Array) -> Patterns:
         """A private copy of values that this space was settled on."""
@@ -72,6 +90,7 @@ class Space(msgspec.Struct, frozen=True):
         low, high = self.range
         if self.domain == "binary" and two_levels(values) is not None:
             return _pack(values)
+        values = self.on_scale(values) if tuple(domains) != ("binary",) else values
         if self.domain == "real":
             return Patterns.from_values(values.view(np.uint8) if values.dtype == bool else values)
         if self.domain == "levels":
@@ -156,7 +175,8 @@ def settle(values: Array, domains: Sequence[Domain], old: Space | None, where: W
                     f"{where(row)} holds the largest value, {peak:g}, which must be within 1e-100 "
                     "to 1e100, or squares vanish or overflow. Preprocess with 'scale'."
                 )
-            return Space(shape, domain, dtype.name)
+            white = _white(dtype, least, most, old) if len(shape) > 1 else None
+            return Space(shape, domain, dtype.name, None, white)
         if domain == "levels" and least >= 0 and most <= 65535 and _whole(values):
             return Space(shape, domain, dtype.name, 0, 255 if most <= 255 else 65535)
         if domain == "unit" and least >= 0:
@@ -164,6 +184,16 @@ def settle(values: Array, domains: Sequence[Domain], old: Space | None, where: W
             if most <= top:
                 return Space(shape, domain, dtype.name, 0, top)
     raise _misfit(values, " or ".join(_WANTED[domain] for domain in domains), where)
+
+
+def _white(dtype: np.dtype, least: float, most: float, old: Space | None) -> int | None:
+    top = int(np.iinfo(dtype).max) if dtype in (np.uint8, np.uint16) else None
+    if old is not None and old.range[1] > 1:
+        return top if top and old.domain == "binary" else old.high
+    if top:
+        return top if most > top // 2 else None
+    fitted = old is None or old.high == 1 or old.domain == "binary"
+    return 1 if dtype.kind == "f" and fitted and least >= 0 and most <= 1 else None
 
 
 def _binary(
@@ -176,9 +206,11 @@ def _binary(
         return Space(shape, "binary", dtype.name, *levels)
     low = levels[0] if old.low is None else old.low
     high = levels[1] if old.high is None else old.high
-    if (low, high) == (old.low, old.high):
-        return old
-    return Space(shape, "binary", np.result_type(old.dtype, dtype).name, low, high)
+    mixed = old.mixed or levels[0] not in (None, low) or levels[1] not in (None, high)
+    if (low, high) != (old.low, old.high):
+        dtype = np.result_type(old.dtype, dtype)
+        return Space(shape, "binary", dtype.name, low, high, mixed)
+    return msgspec.structs.replace(old, mixed=mixed)
 
 
 def two_levels(values: Array) -> tuple[int | None, int | None] | None:

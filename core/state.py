@@ -24,15 +24,16 @@ class Head(msgspec.Struct, frozen=True):
     plugins: dict[str, tuple[str, str] | None]
     state_version: int
     revision: int = 0
-    #: None while nothing is learned, as are `fitted` and `weights`.
+    #: None while nothing is learned, as is `weights`.
     layout: Layout | None = None
-    #: The preprocessors with the parameters that they took from the first batch.
+    #: The preprocessors with the parameters that they took from the first batch they saw.
     fitted: list[dict[str, Any]] | None = None
     weights: Literal["matrix", "factored"] | None = None
     #: How many pairs have ever been learned, from which unnamed ones get their names.
     serial: int = 0
-    #: The input columns' names, if the first batch was a table with a header.
+    #: The headers of the first batch's inputs and targets, if they were tables with one.
     columns: tuple[str, ...] | None = None
+    target_columns: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -137,7 +137,7 @@ def _carried_over(original: _Original, empty: State) -> State:
     if layout is None or not len(original.records):
         return empty
     done = _steps_done(old.config["preprocess"], model.config["preprocess"])
-    fitted, more = (old.fitted or [])[:done], model.preprocess[done:]
+    fitted, more = (old.fitted or old.config["preprocess"])[:done], model.preprocess[done:]
     # Without its preprocessors, a memory no longer takes the columns that went into them.
     columns = old.columns if done == len(old.config["preprocess"]) else None
     same_rule = (
@@ -155,7 +155,11 @@ def _carried_over(original: _Original, empty: State) -> State:
             fitted += steps
         pairs = pairs if model.config["keep_patterns"] else _hashed(pairs)
         state = learning.add(empty, pairs, layout, learning.MATRIX_LIMIT, relearn=False)
-    return replace(state, head=amend(state.head, fitted=fitted, columns=columns))
+        state = learning.narrowed(state)  # a later revision may have widened the values
+    return replace(
+        state,
+        head=amend(state.head, fitted=fitted, columns=columns, target_columns=old.target_columns),
+    )
 
 
 def _with_same_weights(original: _Original, empty: State) -> State:

@@ -1,7 +1,6 @@
 """A study's patterns: read or generated, prepared, and put in the order of one trial."""
 
 import glob
-import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -140,10 +139,14 @@ def _labels(intake: Intake, origin: str | None) -> list[Any] | None:
         return None
     if origin is None and intake.labels and None not in intake.labels:
         return intake.labels
-    folders = [
-        unicodedata.normalize("NFC", file.path.absolute().parent.name)
-        for file in intake.files or ()
-    ]
+    # Whole paths, so that two people's "left" folders stay apart.
+    folders = [file.path.absolute().parent for file in intake.files or ()]
+    if (
+        origin is None
+        and len(set(folders)) == 1
+        and all("/" in name for name in intake.names or ())
+    ):
+        origin = "folder"  # one person's subfolder, and not a folder of different people
     return folders if origin or len(set(folders)) > 1 else None
 
 

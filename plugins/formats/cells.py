@@ -53,8 +53,7 @@ def text(cell: str) -> str:
 def labels(cells: Iterable[str]) -> list[Label]:
     """Whole numbers as int, so that they equal the labels of an array; the rest as text."""
     texts = [text(cell) for cell in cells]
-    if all(re.fullmatch(r"-?\d+[.,]0+|", each) for each in texts):
-        texts = [re.sub(r"[.,]0+", "", each) for each in texts]
-    elif all(re.fullmatch(r"-?\d\.\d+e\+\d\d", each) and float(each) % 1 == 0 for each in texts):
+    texts = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", each) for each in texts]
+    if all(re.fullmatch(r"-?\d\.\d+e\+\d\d", each) and float(each) % 1 == 0 for each in texts):
         texts = [str(int(float(each))) for each in texts]  # numpy.savetxt's default
     return [int(each) if re.fullmatch(r"0|-?[1-9]\d{0,17}", each) else each for each in texts]

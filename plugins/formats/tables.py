@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -215,4 +216,11 @@ def _keys(sheet: Sheet, names: list[str], count: int, roles: _Roles, reading: Re
             f"{sheet.path}: the column {column!r} has repeated or empty cells, so it cannot name "
             f"the rows. If it holds labels, say --label-column {column!r}."
         )
+    if column_key(column) in NAMES[:2] and all(names):
+        # A repeat is numbered, so that the earlier rows keep their names when a table grows.
+        seen, keys = Counter[str](), []
+        for name in names:
+            seen[name] += 1
+            keys.append(name if seen[name] == 1 else f"{name}~{seen[name]}")
+        return keys
     return [str(row + 1) for row in range(count)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core import Array, Layout, Learner, LowRank, Network, Patterns, Tile, int_type
+from ...core import Array, Layout, Learner, LowRank, Network, Patterns, Tile, int_type, spans
 
 
 class Hebb(Learner):
@@ -51,7 +51,10 @@ def project(states: Patterns, x: Patterns) -> Array:
     """The overlaps Xs (states, patterns)."""
     from ...core.kernels.bits import overlaps
 
-    return overlaps(states, x) if states.binary else states.signs @ x.signs.T
+    if states.binary:
+        return overlaps(states, x)
+    signs = states.signs
+    return np.hstack([signs @ x[span].signs.T for span in spans(len(x), max(1, 2**22 // x.size))])
 
 
 def by_neuron(x: Patterns) -> Array:

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from ...core import Array, LowRank, Network, Patterns, parallel, spans
+from ...core import Array, LowRank, Network, Patterns, parallel, require_memory, spans
 from ...core.kernels.bits import overlaps
 from ...core.kernels.jit import dot, kernel
 
@@ -73,7 +73,11 @@ def sweep(
 def _form(network: Network) -> LowRank:
     """The learner's factors if they are cheaper, or else no `left` and the matrix's columns."""
     learner = network.learner
-    factors = learner.low_rank(network) if network.prefers_factored else None
+    factors = None
+    if network.prefers_factored:
+        size = 16 * network.layout.count * network.layout.inputs.size
+        require_memory(size, "Updating single neurons", "Use the recaller 'sync'.")
+        factors = learner.low_rank(network)
     if factors is None:
         columns = np.ascontiguousarray(np.asarray(learner.weights(network)).T)
         return LowRank(columns[:0], columns, np.zeros(0))

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from ...core import Array, Batch, Layout, Learner, LowRank, Network, Patterns, Tile
+from ...core import Array, Batch, Layout, Learner, LowRank, Network, Patterns, Tile, require_memory
 from .hebb import by_neuron, project
 
 
@@ -29,6 +29,7 @@ class Perceptron(Learner):
         """Aᵀ (neurons, patterns)."""
         from .kernels import gardner
 
+        require_memory(4 * len(x) ** 2, "The overlaps of all pairs of patterns", "Learn fewer.")
         return x.cached(
             self, lambda: gardner(by_neuron(x), project(x, x), self.margin, self.epochs)
         )

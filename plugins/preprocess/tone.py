@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ...core import Array, Preprocessor, luma, white
+from ...core import Array, Preprocessor, cut_at_mid_grey, luma, white
 from .values import SCALES, each, extremes, has_depth, is_mask, per_column
 
 
@@ -55,7 +55,9 @@ class Binarize(Preprocessor):
         batch = _grey(batch)
         if batch.dtype == bool:
             return batch
-        if self.threshold is None:
+        if self.threshold is None and has_depth(batch):
+            bits = cut_at_mid_grey(batch)
+        elif self.threshold is None:
             bits = batch > _mid_grey(batch)
         else:
             bits = batch > per_column(self, self.threshold, batch)

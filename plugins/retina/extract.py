@@ -36,7 +36,8 @@ def _as_mask(image: np.ndarray) -> np.ndarray | None:
     step = max(1, min(image.shape[:2]) // 256)
     sample = _grey(image[::step, ::step])
     low, high = sample.min(), sample.max()
-    between = np.abs(sample - (low + high) / 2) < 0.42 * (high - low)
+    # Beside a white caption, all of a dark retina lies close above black.
+    between = (sample > low + 0.02 * (high - low)) & (sample < high - 0.08 * (high - low))
     if ndimage.minimum_filter(between, max(5, min(sample.shape) // 24)).mean() > 0.03:
         return None
     grey = _grey(image)

@@ -183,3 +183,12 @@ def test_a_mistake_in_the_last_study_is_named_before_any_work(tmp_path, mistake,
     with listening(Watch()), pytest.raises(EcphoreError, match=f"(?s)study 'last': .*{words}"):
         run(experiment, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_people_are_told_apart_by_their_whole_folder_path(tmp_path):
+    for k, eye in enumerate(vessel_trees(4, (64, 64))):
+        (folder := tmp_path / f"data/person{k}/left").mkdir(parents=True)
+        for capture in "ab":
+            Image.fromarray(eye).save(folder / f"{capture}.png")
+    study = {"task": "identify", "data": str(tmp_path / "data")}
+    assert {row["eer"] for row in run(study, tmp_path / "out").rows} == {0}

@@ -132,3 +132,9 @@ def test_two_photographs_of_nothing_do_not_match(enrol, photograph):
 def test_what_is_no_image_is_refused(shape):
     with pytest.raises(ecphore.InputError, match="grey or RGB images"):
         ecphore.Memory("retina").learn(np.zeros(shape))
+
+
+def test_a_dark_photograph_with_a_white_caption_is_not_taken_for_a_mask(people, thin, photograph):
+    dark = (photograph(thin[1]) * 0.12).astype(np.uint8)
+    dark[4:12, 4:40] = 255
+    assert people.identify(dark[None]).match == [1]
