@@ -39,6 +39,8 @@ class Tables(Format):
         if reading.stacked is False or values.shape == reading.shape:
             return Contents([values[None]])
         header = sheet.names
+        if header is None and roles.label is not None:
+            _refuse_hidden_header(path, texts[roles.label])
         return Contents(
             [values],
             _keys(sheet, names, len(values), roles, reading),
@@ -51,6 +53,16 @@ class Tables(Format):
             raise InputError(f"{path} cannot hold a pattern of shape {pattern.shape}; use .npy.")
         rows = np.atleast_2d(pattern.astype(np.uint8) if pattern.dtype == bool else pattern)
         np.savetxt(path, rows, "%s", "\t" if path.suffix.lower() == ".tsv" else ",")
+
+
+def _refuse_hidden_header(path: Path, labels: list[str]) -> None:
+    """A header of numbers, such as wavelengths, shows only in the label that no other row has."""
+    lone = [label for label, count in Counter(labels).items() if count == 1]
+    if len(labels) > 4 and lone == labels[:1] and cells.is_text(labels[0]):
+        raise InputError(
+            f"{path}: only the first row has the label {labels[0]!r}. If it is the header, say "
+            f"--label-column {labels[0]!r}; if not, put a header above it."
+        )
 
 
 @dataclass(frozen=True)

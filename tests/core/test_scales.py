@@ -161,3 +161,10 @@ def test_a_data_frames_columns_are_matched_by_name(table):
             return np.array([[9, 2]])
 
     assert learned(table("t.csv", "a,b 2,9 9,2")).identify(Frame()).match == ["t#1"]
+
+
+def test_a_header_of_numbers_is_not_learned_as_a_row(table):
+    spectra = table("s.csv", "400,450,class 2,3,a 2,4,a 7,4,b 8,4,b")
+    with pytest.raises(InputError, match="--label-column 'class'"):
+        Memory().learn(spectra, label_column="last")
+    assert len(Memory().learn(spectra, label_column="class").added) == 4
