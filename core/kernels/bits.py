@@ -52,14 +52,10 @@ def _count_panel(
         count = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(vector, [vector]), f"llvm.ctpop.v{LANES}i64"
         )
-        height, words = cgutils.unpack_tuple(builder, a.shape)
-        last = builder.sub(height, word(1))
-        rows = [builder.add(args[1], word(r)) for r in range(ROWS)]
-        rows = [builder.select(builder.icmp_signed("<", r, last), r, last) for r in rows]
-        starts = [builder.gep(a.data, [builder.mul(r, words)]) for r in rows]
+        starts, words = row_starts(builder, a, args[1])
         lanes = builder.bitcast(b.data, vector.as_pointer())
         lanes = builder.gep(lanes, [builder.mul(args[3], words)])
-        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in rows]
+        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in starts]
         with cgutils.for_range(builder, words) as loop:
             theirs = builder.load(builder.gep(lanes, [loop.index]), align=8)
             for start, total in zip(starts, sums, strict=True):
@@ -72,6 +68,15 @@ def _count_panel(
             builder.store(builder.trunc(builder.load(total), narrow), place, align=4)
 
     return numba.void(left, numba.int64, right, numba.int64, counts, numba.int64), generate
+
+
+def row_starts(builder: Any, matrix: Any, first: Any) -> tuple[list[Any], Any]:
+    """LLVM pointers to ROWS rows from `first` on, with the last one repeated, and their length."""
+    height, length = cgutils.unpack_tuple(builder, matrix.shape)
+    last = builder.sub(height, height.type(1))
+    rows = [builder.add(first, height.type(r)) for r in range(ROWS)]
+    rows = [builder.select(builder.icmp_signed("<", r, last), r, last) for r in rows]
+    return [builder.gep(matrix.data, [builder.mul(r, length)]) for r in rows], length
 
 
 def splat(builder: Any, scalar: Any, width: int) -> Any:

@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 
 from ..patterns import Array, Patterns
 from ..resources import parallel
-from .bits import ROWS, splat
+from .bits import ROWS, row_starts, splat
 from .jit import kernel
 
 
@@ -30,14 +30,10 @@ def _add_where_set(typing: Any, words: Any, weights: Any, row: Any, sums: Any) -
         add = builder.fadd if isinstance(weights.dtype, numba.types.Float) else builder.add
         lanes = 2048 // weights.dtype.bitwidth  # ROWS such vectors fill half the registers
         vector = ir.VectorType(element, lanes)
-        height, count = cgutils.unpack_tuple(builder, source.shape)
-        last = builder.sub(height, index(1))
-        rows = [builder.add(args[2], index(r)) for r in range(ROWS)]
-        rows = [builder.select(builder.icmp_signed("<", r, last), r, last) for r in rows]
-        starts = [builder.gep(source.data, [builder.mul(r, count)]) for r in rows]
+        starts, count = row_starts(builder, source, args[2])
         target = builder.bitcast(out.data, vector.as_pointer())
         for part in range(64 // lanes):
-            totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in rows]
+            totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in starts]
             with cgutils.for_range(builder, count) as loop:
                 word = builder.load(builder.gep(masks.data, [loop.index]))
                 bits = builder.trunc(builder.lshr(word, index(part * lanes)), ir.IntType(lanes))
