@@ -30,16 +30,17 @@ from .hooks import API_VERSION, Plugin, Preset, hookimpl
 from .learner import ArraySpec, Band, Batch, Learner, LowRank, Merge, Tile, int_type
 from .matrix import Loaded, Matrix, spans
 from .network import Network
-from .patterns import Array, Patterns
-from .pictures import as_mask, cut_at_mid_grey, faces_left, is_colour, luma, white
+from .patterns import Array, Patterns, magnitude
+from .pictures import as_mask, cut_at_mid_grey, faces_left, is_colour, luma
 from .query import Query, iterate
 from .resemblance import resembles
-from .resources import budget, parallel, parallel_map, require_memory
+from .resources import budget, may_cache, parallel, parallel_map, require_memory
 from .similarity import best, correlate, nearest
-from .space import Domain, Label, Layout, Mode, Space
+from .space import ENCODINGS, Domain, Label, Layout, Mode, Space, white
 
 __all__ = [
     "API_VERSION",
+    "ENCODINGS",
     "Answer",
     "Array",
     "ArraySpec",
@@ -91,6 +92,8 @@ __all__ = [
     "is_colour",
     "iterate",
     "luma",
+    "magnitude",
+    "may_cache",
     "nearest",
     "parallel",
     "parallel_map",

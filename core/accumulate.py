@@ -8,7 +8,7 @@ import numpy as np
 from .errors import PluginError, blame
 from .learner import ArraySpec, Batch, Learner, Tile, int_type
 from .matrix import Loaded, Matrix
-from .patterns import Array
+from .patterns import Array, magnitude
 from .resources import require_memory
 
 if TYPE_CHECKING:
@@ -42,8 +42,7 @@ class Learned(Matrix):
             return self._narrow((np.maximum if self.merge == "max" else np.minimum)(old, new))
         dtype = self.dtype
         if dtype.kind != "f":  # add in a type that cannot wrap
-            bound = sum(max(int(part.max()), -int(part.min())) for part in (old, new))
-            dtype = int_type(bound)
+            dtype = int_type(int(magnitude(old)) + int(magnitude(new)))
         add = np.subtract if self.subtract else np.add
         return self._narrow(add(old, new, dtype=dtype, casting="unsafe"))
 

@@ -137,7 +137,7 @@ def narrowed(state: State) -> State:
     if not _rescaled(state, spaces):
         return state
     records = _recoded(records, old, spaces)
-    layout = _counted(spaces, None, Segment.join(records.segments))
+    layout = _counted(spaces, None, records.whole)
     arrays = _relearned(state, records, layout) if state.arrays else {}
     return State(amend(state.head, layout=layout), state.model, records, arrays)
 
@@ -199,10 +199,7 @@ def add(state: State, new: Segment, spaces: Layout, matrix_limit: int, relearn: 
     head, learner, old = state.head, state.model.learner, state.head.layout
     keep = head.config["keep_patterns"]
     records = state.records.plus(new if keep else Segment(new.table, None, None))
-    if relearn:
-        layout = _counted(spaces, None, Segment.join(records.segments))
-    else:
-        layout = _counted(spaces, old, new)
+    layout = _counted(spaces, None, records.whole) if relearn else _counted(spaces, old, new)
     batch = _batch(new, layout)
     with blame(learner.title):
         learner.check(batch)
@@ -239,7 +236,7 @@ def _remove(state: State, names: Sequence[str]) -> State:
         return State(blank, state.model)
     gone = state.records.select(set(names))
     if old.mode == "classes" or {old.inputs.domain, old.outputs.domain} != {"binary"}:
-        layout = _counted(old, None, Segment.join(records.segments))
+        layout = _counted(old, None, records.whole)
     else:
         layout = amend(old, count=len(records), totals=_totals(old, _batch(gone, old), -1))
     head = amend(head, layout=layout)
@@ -258,7 +255,7 @@ def _remove(state: State, names: Sequence[str]) -> State:
 
 
 def _relearned(state: State, records: Records, layout: Layout) -> dict[str, Matrix]:
-    return accumulate(state.model.learner, _batch(Segment.join(records.segments), layout), None)
+    return accumulate(state.model.learner, _batch(records.whole, layout), None)
 
 
 def _counted(spaces: Layout, old: Layout | None, new: Segment) -> Layout:

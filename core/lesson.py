@@ -52,22 +52,19 @@ def read_lesson(
     )
     inputs = gather(x, wanted)
     count = len(inputs.values)
-    if "classes" in learner.modes and labels is None and _is_column(y, count) and not as_paths(x):
-        y, labels = None, y
-    if not as_paths(x) and _is_column(y, count):
-        first = as_list(y)[0]
-        if isinstance(first, str) and not Path(first).suffix:
+    column = _is_column(y, count)
+    if column and not as_paths(x):
+        if "classes" in learner.modes and labels is None:
+            y, labels = None, y
+        elif isinstance(first := as_list(y)[0], str) and not Path(first).suffix:
             raise InputError(
                 f"y holds targets, not text such as {first!r}. Give classes as labels."
             )
     mode = _mode(state, y is not None)
     outputs = None
     if y is not None:
-        y = (
-            numbers(y, "Target")[:, None]
-            if _is_column(y, count) and not as_paths(y) and count > 1
-            else y
-        )
+        if column and count > 1 and not as_paths(y):
+            y = numbers(y, "Target")[:, None]
         space = layout.outputs if layout else None
         unlabelled = replace(wanted.reading, label_column=None, columns=state.head.target_columns)
         outputs = gather(

@@ -12,7 +12,7 @@ from .learner import Band, Batch
 from .matrix import Loaded, Matrix, PatternRows
 from .patterns import Array, Patterns
 from .records import Table
-from .resources import budget, parallel_map
+from .resources import budget, may_cache, parallel_map
 from .space import Label, Layout
 from .state import State
 
@@ -110,7 +110,7 @@ class Network:
         The array stays in memory if it fits half the budget, and is streamed otherwise.
         """
         matrix = self.array(name)
-        if self._mapper is parallel_map and matrix.nbytes <= budget() // 2:
+        if self._mapper is parallel_map and may_cache(matrix.nbytes):
             matrix = self._arrays[name] = matrix.load()
         task = partial(_band_product, product, matrix, self.reverse, self.layout, states)
         spans = matrix.spans(int(self.reverse))

@@ -11,6 +11,11 @@ Array = NDArray[Any]
 T = TypeVar("T")
 
 
+def magnitude(values: Array) -> float:
+    """The largest absolute value, which `abs` would get wrong for the lowest integer."""
+    return max(-values.min().item(), values.max().item())
+
+
 class Patterns:
     """`len(self)` patterns of `size` components each, which had the shape `shape`.
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from .errors import InputError
 from .patterns import Array
-from .space import Space, Where
+from .space import Space, Where, white
 
 
 def is_colour(batch: Array) -> bool:
@@ -32,11 +32,6 @@ def luma(batch: Array) -> Array:
     for channel, weight in enumerate((19595, 38470, 7471)):
         grey += batch[..., channel].astype(wide) * weight
     return (grey >> 16).astype(batch.dtype)
-
-
-def white(dtype: np.dtype) -> int:
-    """The value of white in a picture of this dtype."""
-    return int(np.iinfo(dtype).max) if dtype in (np.uint8, np.uint16) else 1
 
 
 def as_mask(pixels: Array) -> Array | None:

@@ -1,6 +1,5 @@
 """Recall and identification, from the user's cues to their results."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -93,15 +92,15 @@ def at_least_one(name: str, value: object) -> int:
     return int(value)
 
 
-def _shares(network: Network, count: int) -> Iterator[slice]:
+def _shares(network: Network, count: int) -> list[slice]:
     """As many cues at a time as leave room for a few arrays of float64 fields."""
-    yield from spans(count, max(1, budget() // (8 * 8 * max(network.layout.shape))))
+    return spans(count, max(1, budget() // (8 * 8 * max(network.layout.shape))))
 
 
 def recall(model: Model, query: Query, names: list[str]) -> Recall:
     """Run the recaller on the query's cues, and judge its answers."""
     _check_query(model, query)
-    shares = list(_shares(query.network, len(names)))
+    shares = _shares(query.network, len(names))
     parts = [_recall(model, query[s] if len(shares) > 1 else query, names[s]) for s in shares]
     if len(parts) == 1:
         return parts[0]

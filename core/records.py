@@ -106,6 +106,11 @@ class Records:
         """All outputs, if they are kept apart from the inputs."""
         return _join_sides([segment.outputs for segment in self.segments])
 
+    @property
+    def whole(self) -> Segment:
+        """All pairs as one segment, from the joined columns above."""
+        return Segment(self.table, self.inputs, self.outputs)
+
     def taken(self, names: Iterable[str]) -> set[str]:
         """Those of `names` that are in use."""
         wanted = set(names)

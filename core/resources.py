@@ -77,6 +77,11 @@ def budget() -> int:
     return _settings.memory_mib * MIB
 
 
+def may_cache(size: int) -> bool:
+    """Whether weights of this many bytes may stay in memory, which leaves half for fields."""
+    return size <= budget() // 2
+
+
 def format_size(size: float) -> str:
     """A byte count as people read it."""
     for unit in ("B", "KiB", "MiB", "GiB", "TiB"):

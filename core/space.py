@@ -15,12 +15,18 @@ Mode = Literal["auto", "hetero", "classes"]
 Label = str | int | float | bool
 Where = Callable[[int], str]
 
-_BINARY = [(0, 1), (-1, 1), (0, 255), (0, 65535)]
+#: The pairs of numbers that mean off and on.
+ENCODINGS = ((0, 1), (-1, 1), (0, 255), (0, 65535))
 _WANTED = {
     "binary": "binary values (bool, 0/1, ±1 or 0/255; the 'binarize' preprocessor cuts others)",
     "levels": "whole numbers from 0 to 65535 (the 'quantize' preprocessor makes them)",
     "unit": "values from 0 to 1 (the 'scale' preprocessor makes them)",
 }
+
+
+def white(dtype: np.dtype) -> int:
+    """The value of white in a picture of this dtype."""
+    return int(np.iinfo(dtype).max) if dtype in (np.uint8, np.uint16) else 1
 
 
 class Space(msgspec.Struct, frozen=True):
@@ -72,9 +78,9 @@ class Space(msgspec.Struct, frozen=True):
         floats = values.dtype.kind == "f" and self.domain != "levels"
         if self.high > 1 and floats and values.min() >= 0 and values.max() <= 1:
             return values * self.high
-        deep = values.dtype in (np.uint8, np.uint16) and self.domain != "binary"
-        if self.high == 1 and deep and values.max() > 1:
-            return values / np.iinfo(values.dtype).max
+        top = white(values.dtype)
+        if self.high == 1 and top > 1 and self.domain != "binary" and values.max() > 1:
+            return values / top
         return values
 
     def encode(self, values: Array) -> Patterns:
@@ -175,22 +181,22 @@ def settle(values: Array, domains: Sequence[Domain], old: Space | None, where: W
                     f"{where(row)} holds the largest value, {peak:g}, which must be within 1e-100 "
                     "to 1e100, or squares vanish or overflow. Preprocess with 'scale'."
                 )
-            white = _white(dtype, least, most, old) if len(shape) > 1 else None
-            return Space(shape, domain, dtype.name, None, white)
+            high = _shown_white(dtype, least, most, old) if len(shape) > 1 else None
+            return Space(shape, domain, dtype.name, None, high)
         if domain == "levels" and least >= 0 and most <= 65535 and _whole(values):
             return Space(shape, domain, dtype.name, 0, 255 if most <= 255 else 65535)
         if domain == "unit" and least >= 0:
-            top = np.iinfo(dtype).max if dtype in (np.uint8, np.uint16) and most > 1 else 1
+            top = white(dtype) if most > 1 else 1
             if most <= top:
                 return Space(shape, domain, dtype.name, 0, top)
     raise _misfit(values, " or ".join(_WANTED[domain] for domain in domains), where)
 
 
-def _white(dtype: np.dtype, least: float, most: float, old: Space | None) -> int | None:
-    top = int(np.iinfo(dtype).max) if dtype in (np.uint8, np.uint16) else None
+def _shown_white(dtype: np.dtype, least: float, most: float, old: Space | None) -> int | None:
+    top = white(dtype)
     if old is not None and old.range[1] > 1:
-        return top if top and old.domain == "binary" else old.high
-    if top:
+        return top if top > 1 and old.domain == "binary" else old.high
+    if top > 1:
         return top if most > top // 2 else None
     fitted = old is None or old.high == 1 or old.domain == "binary"
     return 1 if dtype.kind == "f" and fitted and least >= 0 and most <= 1 else None
@@ -220,7 +226,7 @@ def two_levels(values: Array) -> tuple[int | None, int | None] | None:
     if values.size > 2**16 and two_levels(values.flat[:: values.size // 1021]) is None:
         return None  # most graded batches show it in a sample
     least, most = values.min().item(), values.max().item()
-    fits = [pair for pair in _BINARY if least in pair and most in pair]
+    fits = [pair for pair in ENCODINGS if least in pair and most in pair]
     if values.dtype.kind == "u":
         fits = [pair for pair in fits if pair[0] == 0]
     if not fits:

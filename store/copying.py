@@ -149,7 +149,7 @@ def _carried_over(original: _Original, empty: State) -> State:
     else:
         if not old.config["keep_patterns"]:
             raise patterns_not_kept("Relearning for a copy")
-        pairs = Segment.join(original.records.segments)
+        pairs = original.records.whole
         if more or not (same_rule or _takes_as_stored(model, layout)):
             pairs, layout, steps = _recoded(pairs, layout, replace(model, preprocess=more))
             fitted += steps

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..patterns import Array, Patterns
+from ..patterns import Array, Patterns, magnitude
 from ..resources import parallel
 from .bits import ROWS, row_starts, splat
 from .jit import kernel
@@ -123,14 +123,9 @@ def _word_major(patterns: Patterns) -> Array:
     return patterns.cached("word-major", lambda: np.ascontiguousarray(patterns.data.T))
 
 
-def _fits_int32(weights: Array, patterns: Patterns) -> bool:
-    bound = max(int(weights.max()), -int(weights.min())) * len(patterns)
-    return bound < 2**30
-
-
 def mix(weights: Array, patterns: Patterns) -> Array:
     """`weights @ patterns.signs`, for weights (cues, patterns). Exact if they are integers."""
-    small = weights.dtype.kind == "i" and _fits_int32(weights, patterns)
+    small = weights.dtype.kind == "i" and magnitude(weights) * len(patterns) < 2**30
     weights = np.ascontiguousarray(weights, np.int32 if small else np.float64)
     out = np.empty((len(weights), patterns.size), weights.dtype)
     words, work = _word_major(patterns), out.size * (len(patterns) + 8) // 4

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core import Array, Network, Patterns, budget, parallel_map, spans
+from ...core import Array, Network, Patterns, may_cache, parallel_map, spans
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def weights(x: Patterns, y: Patterns, kind: str) -> Array:
 def fit(network: Network) -> bool:
     """Whether the planes may stay in memory."""
     outputs, inputs = network.layout.shape
-    return outputs * inputs // 8 <= budget() // 2
+    return may_cache(outputs * inputs // 8)
 
 
 def recall(network: Network, cues: Patterns, kind: str) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...core import Array, Band, Network, Patterns, budget, int_type
+from ...core import Array, Band, Network, Patterns, int_type, may_cache
 
 #: Below this share of active inputs, adding up their columns beats popcounts of the whole matrix.
 _SPARSE = 0.06
@@ -45,7 +45,7 @@ class Planes:
 def times(network: Network, bits: Patterns) -> Array:
     """Mx (cues, rows) for x as 0 and 1, or Mᵀx in a reversed network. Unknown bits count as 0."""
     matrix = network.array()
-    if matrix.nbytes > budget() // 2:
+    if not may_cache(matrix.nbytes):
         return network.sweep(_band_times, bits)
 
     def weights() -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core import Array, Band, Learner, Network, Patterns, Tile
+from ...core import Array, Band, Learner, Network, Patterns, Tile, magnitude
 
 
 class Linear(Learner):
@@ -22,7 +22,7 @@ class Linear(Learner):
         y, x = tile.y.values, tile.x.values
         # Single precision is twice as fast, and exact while whole sums stay below 2²⁴.
         whole = y.dtype.kind != "f" and x.dtype.kind != "f"
-        dtype = np.float32 if whole and _size(y) * _size(x) * len(x) < 2**24 else np.float64
+        dtype = np.float32 if whole and magnitude(y) * magnitude(x) * len(x) < 2**24 else np.float64
         return y.astype(dtype, copy=False).T @ x.astype(dtype, copy=False)
 
     def product(self, band: Band, states: Patterns) -> Array:
@@ -30,10 +30,6 @@ class Linear(Learner):
 
     def factored(self, network: Network, states: Patterns) -> Array:
         return _floats(states) @ _floats(network.inputs).T @ _floats(network.outputs)
-
-
-def _size(values: Array) -> int:
-    return max(int(values.max()), -int(values.min()))
 
 
 def _floats(patterns: Patterns) -> Array:

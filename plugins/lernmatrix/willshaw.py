@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core import Array, Learner, Network, Patterns, Tile, budget
+from ...core import Array, Learner, Network, Patterns, Tile, may_cache
 from .counting import times
 
 
@@ -34,7 +34,7 @@ class Correlograph(Learner):
         from .kernels.sparse import and_of_rows
 
         matrix = network.array()
-        if matrix.nbytes > budget() // 2 or not np.array_equal(levels, states.sums - 0.5):
+        if not may_cache(matrix.nbytes) or not np.array_equal(levels, states.sums - 0.5):
             return None
         columns = network.cached("bits", lambda: transpose(Patterns.from_bits(matrix.load().cells)))
         return Patterns(and_of_rows(states, columns).data, network.layout.outputs.shape, True)

@@ -4,8 +4,19 @@ from typing import Literal
 
 import numpy as np
 
-from ...core import Array, ArraySpec, Band, Batch, Layout, Learner, Patterns, Tile, int_type
-from .ranges import headroom, magnitude, require_headroom, saturated
+from ...core import (
+    Array,
+    ArraySpec,
+    Band,
+    Batch,
+    Layout,
+    Learner,
+    Patterns,
+    Tile,
+    int_type,
+    magnitude,
+)
+from .ranges import headroom, require_headroom, saturated
 
 
 class Morphological(Learner):

@@ -2,17 +2,12 @@
 
 import numpy as np
 
-from ...core import Array, InputError, Patterns, Space
+from ...core import Array, InputError, Patterns, Space, magnitude
 
 
 def headroom(dtype: np.dtype) -> float:
     """The largest values whose differences, and then sums, stay well inside a type."""
     return float(np.finfo(dtype).max) / 16 if dtype.kind == "f" else np.iinfo(dtype).max // 16
-
-
-def magnitude(values: Array) -> float:
-    """The largest absolute value, which `abs` would get wrong for the lowest integer."""
-    return max(-values.min().item(), values.max().item())
 
 
 def require_headroom(noun: str, patterns: Patterns, dtype: np.dtype) -> None:

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from ...core import Array, Preprocessor, cut_at_mid_grey, luma, white
-from .values import SCALES, each, extremes, has_depth, is_mask, per_column
+from ...core import ENCODINGS, Array, Preprocessor, cut_at_mid_grey, luma, white
+from .values import each, extremes, has_depth, is_mask, per_column
 
 
 class Grayscale(Preprocessor):
@@ -120,5 +120,5 @@ def _total(batch: Array) -> float:
     least, most = batch.min().item(), batch.max().item()
     if batch.dtype in (np.uint8, np.uint16) and not (most and is_mask(batch).all()):
         return white(batch.dtype)
-    scales = (low + high for low, high in SCALES[:3] if low <= least and most <= high)
+    scales = (low + high for low, high in ENCODINGS[:3] if low <= least and most <= high)
     return next(scales, least + most)

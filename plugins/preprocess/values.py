@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ...core import Array, InputError, Preprocessor
+from ...core import ENCODINGS, Array, InputError, Preprocessor
 
 #: Off and on in the binary encodings, and black and white in the usual scales of brightness.
-SCALES = ((0, 1), (-1, 1), (0, 255), (0, 65535))
 
 
 def each(values: Array, batch: Array) -> Array:
@@ -24,7 +23,7 @@ def is_mask(batch: Array) -> Array:
     if batch.dtype == bool:
         return np.ones(len(batch), bool)
     least, most = extremes(batch)
-    found = np.any([np.isin(least, pair) & np.isin(most, pair) for pair in SCALES], 0).ravel()
+    found = np.any([np.isin(least, pair) & np.isin(most, pair) for pair in ENCODINGS], 0).ravel()
     if found.any():
         found &= ((batch == least) | (batch == most)).reshape(len(batch), -1).all(1)
     return found
