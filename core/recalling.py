@@ -75,9 +75,10 @@ def read_reference(network: Network, source: Source, preprocess: bool, cues: Cue
     """The true answers: one for all cues, or one each, paired by name if both are files."""
     state, space = network.state, network.layout.outputs
     steps = state.preprocess if preprocess and network.layout.mode == "auto" else ()
-    wanted = Wanted(
-        state.model.registry, "Reference", space, steps, binary=space.domain == "binary"
-    )
+    of_inputs = network.layout.mode == "auto" or network.reverse
+    reading = Reading(columns=state.head.columns if of_inputs else state.head.target_columns)
+    binary = space.domain == "binary"
+    wanted = Wanted(state.model.registry, "Reference", space, steps, binary=binary, reading=reading)
     intake = gather(source, wanted)
     if len(intake.values) > 1:
         intake = paired(cues.intake, intake)

@@ -168,3 +168,10 @@ def test_a_header_of_numbers_is_not_learned_as_a_row(table):
     with pytest.raises(InputError, match="--label-column 'class'"):
         Memory().learn(spectra, label_column="last")
     assert len(Memory().learn(spectra, label_column="class").added) == 4
+
+
+def test_an_oracles_reference_columns_are_matched_by_name(table):
+    rows = table("t.csv", "a,b,c,d,e,f 1,1,1,0,0,0")
+    memory = learned(rows, learner="hebb", threshold="bisection")
+    reference = table("r.csv", "f,e,d,c,b,a 0,0,0,1,1,1")
+    assert memory.recall(rows, reference=reference).patterns.tolist() == [[1, 1, 1, 0, 0, 0]]
